@@ -1,0 +1,27 @@
+# The everyday verbs. CMake does the building.
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+
+.PHONY: all test lint clean
+
+all:
+	@test -f build/build.ninja || $(CONFIGURE) -B build
+	@cmake --build build
+
+test:
+	@scripts/setup build test
+	$(CONFIGURE) -B build -DLINEFILL_TESTS=ON
+	cmake --build build
+	$(CONFIGURE) -B build/sanitize -DLINEFILL_TESTS=ON -DLINEFILL_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
+	cmake --build build/sanitize
+	@tests/run
+
+lint:
+	@scripts/setup build test lint
+	$(CONFIGURE) -B build -DLINEFILL_TESTS=ON -DLINEFILL_WERROR=ON
+	cmake --build build
+	$(CONFIGURE) -B build/clang -DLINEFILL_WERROR=ON -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug
+	cmake --build build/clang
+	scripts/lint
+
+clean:
+	rm -rf build

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(linefill ${sources})
+target_link_libraries(linefill PRIVATE linefill_all)

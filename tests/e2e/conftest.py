@@ -1,0 +1,51 @@
+"""Fixtures that drive the built program as a user would."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Linefill:
+    """Runs linefill in a scratch folder, away from any machine file that the user has saved."""
+
+    def __init__(self, folder):
+        self.path = Path(os.environ.get("LINEFILL", ROOT / "build/bin/linefill"))
+        self.folder = folder
+        self.env = {**os.environ, "XDG_CONFIG_HOME": str(folder / "config"), "LC_ALL": "C"}
+        self.env.pop("COLUMNS", None)
+
+    def __call__(self, *words, status=0, env=None, **options):
+        done = subprocess.run([self.path, *map(str, words)], cwd=self.folder, timeout=300,
+                              env={**self.env, **(env or {})}, capture_output=True, text=True,
+                              **options)
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def json(self, *words):
+        return json.loads(self(*words, "--format", "json").stdout)
+
+
+@pytest.fixture
+def linefill(tmp_path):
+    return Linefill(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """Compiles a source, named from the project's root, once for each compiler and flags."""
+    built = {}
+
+    def compiled(source, *flags, compiler="gcc"):
+        key = (source, flags, compiler)
+        if key not in built:
+            program = tmp_path_factory.mktemp("build") / Path(source).stem
+            subprocess.run([compiler, "-O2", "-g", "-pthread", f"-I{ROOT}/include", ROOT / source,
+                            "-o", program, *flags], check=True)
+            built[key] = program
+        return built[key]
+
+    return compiled
