@@ -1,0 +1,44 @@
+/* The model of one process: it takes a stream, and gives the ledger of each instruction.
+ * It does no I/O and has no globals. */
+#ifndef LINEFILL_MODEL_MODEL_H
+#define LINEFILL_MODEL_MODEL_H
+
+#include "ledger/record.h"
+#include "machine/machine.h"
+#include "stream/writer.h"
+
+#include <glib.h>
+
+struct model_options {
+    bool exact;         /* time every instruction, and classify every miss */
+    bool only_function; /* count only inside the functions given to model_add_function */
+    bool portable;      /* match tags without SIMD */
+};
+
+struct model;
+
+struct model *model_new(const struct machine *machine, const struct model_options *options);
+void model_free(struct model *model);
+
+/* Takes whole messages. False if they are malformed; the model then ignores all further ones. */
+bool model_consume(struct model *model, const uint64_t *words, size_t count);
+
+/* A writer that feeds this model, for streams made in the same process. The model owns it, and
+ * drains it before it answers a question. STREAM_START may be left out. */
+struct stream_writer *model_writer(struct model *model);
+
+/* For `only_function`: the address at which such a function is entered. */
+void model_add_function(struct model *model, uint64_t entry);
+
+uint64_t model_instructions(struct model *model);
+
+/* The running thread's clock, in cycles. Only under `exact` does it cover the whole run. */
+double model_cycles(struct model *model);
+
+/* Ends the run, and puts all of the image's records. Only model_free may follow. */
+void model_report(struct model *model, uint32_t image, const struct record_sink *sink);
+
+/* The metrics that a model of this machine counts. */
+struct metric_set model_metrics(const struct machine *machine);
+
+#endif
