@@ -1,0 +1,55 @@
+/* The ledger of one place, in two forms: a plain one for sums, and a packed one for keeping, since
+ * a large program has 300,000 places and most of their metrics are 0. */
+#ifndef LINEFILL_PROFILE_COST_H
+#define LINEFILL_PROFILE_COST_H
+
+#include "ledger/record.h"
+
+struct cost {
+    uint64_t values[METRIC_COUNT];
+    struct uncertainty uncertainty;
+};
+
+/* Pairs of LEB128 numbers: a slot, then its value. NULL is a cost of nothing. Free with g_free. */
+struct packed_cost {
+    uint16_t size;
+    uint8_t bytes[];
+};
+
+/* A slot is a term of the uncertainty, whose value is a float's bits, or else a metric. */
+enum {
+    UNCERTAINTY_TERMS = 2 * REPLICATES + 2 * LEVEL_COUNT,
+    SLOT_COUNT = UNCERTAINTY_TERMS + METRIC_COUNT,
+    SLOT_UNKNOWN = SLOT_COUNT,
+};
+
+static inline unsigned metric_slot(enum metric metric)
+{
+    return UNCERTAINTY_TERMS + metric;
+}
+
+/* "l1d.misses", "cycles.deviation.3". Caller frees. */
+char *slot_name(unsigned slot);
+
+static inline uint64_t cost_at_level(const struct cost *cost, enum level level, unsigned tally)
+{
+    return cost->values[level_metric(level, tally)];
+}
+
+void cost_add_record(struct cost *sum, const struct record_cost *record);
+void cost_add_packed(struct cost *sum, const struct packed_cost *part);
+
+struct packed_cost *cost_pack(const struct cost *cost);
+struct packed_cost *cost_pack_record(const struct record_cost *record);
+
+/* Packs bytes from a file, whose slot N is our `slots[N]`; SLOT_UNKNOWN ones are left out. False if
+ * they are malformed. */
+bool cost_import(const uint8_t *bytes, size_t size, const uint16_t *slots, size_t slot_count,
+                 struct packed_cost **packed);
+
+/* Adds `part` to `*sum`, and takes it over. */
+void cost_merge(struct packed_cost **sum, struct packed_cost *part);
+
+uint64_t cost_value(const struct packed_cost *packed, enum metric metric);
+
+#endif

@@ -1,0 +1,149 @@
+/* A profile in memory: the facts of a run, and its ledger by instruction and by thread. Each of the
+ * two sums to the total. It owns all that it points to, and holds each thing once, so things can be
+ * compared by address. docs/profile.md describes the file. */
+#ifndef LINEFILL_PROFILE_PROFILE_H
+#define LINEFILL_PROFILE_PROFILE_H
+
+#include "profile/cost.h"
+#include "symbols/disassemble.h"
+
+#include <glib.h>
+
+#define UNKNOWN_FUNCTION "???"
+
+struct run_facts {
+    const char *command;
+    bool complete; /* false if the end of the run was lost */
+    struct metric_set metrics;
+
+    bool modelled; /* by `run` or `sim`; then these hold */
+    bool exact;
+    const char *machine; /* its name */
+    const char *machine_description;
+    const char *machine_file; /* the INI text */
+    double clock_hz;
+
+    bool recorded;            /* by `record`; then these hold. A sum of profiles may be both */
+    const char *sample_event; /* what was sampled: "cpu-clock", "cycles" */
+    double measured_seconds;  /* the CPU time that the samples stand for; 0 if unknown */
+};
+
+/* In the things below, `id` is the place in the profile's array of them, plus 1. */
+
+/* An executable or library. */
+struct module {
+    unsigned id;
+    const char *path;         /* NULL for code with no file: a JIT's, or a trace's */
+    const char *build_id;     /* or NULL */
+    GHashTable *instructions; /* a set of struct instruction, found by address */
+};
+
+/* As linked, with whatever was inlined into it. A module's stripped code is one function. */
+struct function {
+    unsigned id;
+    struct module *module;
+    uint64_t address;
+    const char *linked_name;
+    const char *name; /* demangled, or UNKNOWN_FUNCTION */
+};
+
+struct source_file {
+    unsigned id;
+    const char *path;
+    const char *name; /* as the compiler was given it */
+    bool system;      /* a header of the system or the toolchain */
+};
+
+/* A source line, and the chain of calls by which it was inlined. */
+struct frame {
+    unsigned id;
+    const struct source_file *file;
+    unsigned line;              /* 0 if the compiler gave the code to no line */
+    const char *inlined;        /* the inlined function that the line is in, demangled; or NULL */
+    const struct frame *caller; /* that function's call site; or NULL */
+};
+
+struct instruction {
+    uint64_t address; /* in the module's file, as objdump shows it; with no file, as it ran */
+    const struct function *function;
+    const struct frame *frame; /* the innermost; NULL with no debug information */
+    struct packed_cost *cost;
+    uint8_t isa;                       /* enum isa; ISA_UNKNOWN if there is no code */
+    uint8_t code[LONGEST_INSTRUCTION]; /* it, and whatever follows it */
+};
+
+struct process {
+    unsigned id;
+    uint32_t pid;
+    uint32_t parent_pid;
+    const char *command; /* the last that it ran */
+};
+
+struct thread {
+    const struct process *process;
+    uint32_t number; /* 1 is the first; THREAD_OTHERS stands for all past the limit */
+    struct packed_cost *cost;
+};
+
+struct profile {
+    struct run_facts facts;
+    int64_t created; /* seconds since 1970; the earliest, in a sum */
+    struct cost total;
+    GPtrArray *paths; /* the files that it was read from, or saved to */
+    GPtrArray *notes; /* sentences that a reader should see */
+    GPtrArray *modules;
+    GPtrArray *functions;
+    GPtrArray *files;
+    GPtrArray *frames;
+    GPtrArray *instructions;
+    GPtrArray *processes;
+    GPtrArray *threads;
+    struct profile_index *index;
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+
+static inline bool profile_has(const struct profile *profile, enum metric metric)
+{
+    return profile->facts.metrics.has[metric];
+}
+
+static inline bool profile_has_level(const struct profile *profile, enum level level)
+{
+    return profile_has(profile, level_metric(level, TALLY_ACCESSES));
+}
+
+/* Whether this profile's figures for the metric come from a sample. */
+bool profile_estimates(const struct profile *profile, enum metric metric);
+
+/* What stands for time: cycles, else samples, else the first metric that it has. */
+enum metric profile_time_metric(const struct profile *profile);
+
+/* The line that a report names for `frame`: the innermost outside system and toolchain headers, or
+ * failing that the outermost. NULL for NULL. */
+const struct frame *frame_own(const struct frame *frame);
+
+/* Building a profile. Strings are copied, as valid UTF-8 unless they are paths. */
+
+const char *profile_string(struct profile *profile, const char *text);
+void profile_set_facts(struct profile *profile, const struct run_facts *facts);
+
+struct module *profile_add_module(struct profile *profile, const char *path, const char *build_id);
+struct process *profile_add_process(struct profile *profile, uint32_t pid, uint32_t parent_pid,
+                                    const char *command);
+struct thread *profile_add_thread(struct profile *profile, const struct process *process,
+                                  uint32_t number);
+
+/* These find the thing if it is there, and add it if not. */
+
+void profile_note(struct profile *profile, const char *note);
+const struct function *profile_function(struct profile *profile, struct module *module,
+                                        uint64_t address, const char *linked_name);
+const struct source_file *profile_file(struct profile *profile, const char *path, const char *name);
+const struct frame *profile_frame(struct profile *profile, const struct source_file *file,
+                                  unsigned line, const char *inlined, const struct frame *caller);
+struct instruction *profile_instruction(struct profile *profile, const struct function *function,
+                                        uint64_t address);
+
+#endif

@@ -1,0 +1,44 @@
+/* An ELF file of any architecture, with its separate debug file if one is installed. Nothing is
+ * fetched from a network. An address is one of the file's own, as objdump shows it. */
+#ifndef LINEFILL_SYMBOLS_BINARY_H
+#define LINEFILL_SYMBOLS_BINARY_H
+
+#include "symbols/disassemble.h"
+
+#include <glib.h>
+#include <libelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct binary;
+
+/* Cheap: it reads no DWARF. */
+struct binary *binary_open(const char *path, GError **error);
+void binary_close(struct binary *binary);
+
+/* In hex; NULL if it has none. */
+const char *binary_build_id(const struct binary *binary);
+
+/* ISA_ARM stands for Thumb too: function_table_isa() tells them apart. */
+enum isa binary_isa(const struct binary *binary);
+
+/* Between addresses and offsets in the file. False outside what is loaded from it. */
+bool binary_address(const struct binary *binary, uint64_t file_offset, uint64_t *address);
+bool binary_file_offset(const struct binary *binary, uint64_t address, uint64_t *file_offset);
+
+/* The bytes from `address` to the end of its segment, or NULL. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size);
+
+Elf *binary_elf(const struct binary *binary);
+
+/* The file that holds the DWARF: this one, or the one that its build id or debug link names. NULL
+ * if there is none. */
+Elf *binary_debug_elf(struct binary *binary);
+
+/* Whether that file is one of the distribution's, which are compressed and slow to open. */
+bool binary_has_system_debug_file(struct binary *binary);
+
+/* The first section of that name, or NULL. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name);
+
+#endif

@@ -1,0 +1,29 @@
+/* Machine code as text. x86 is in AT&T syntax, as in objdump and perf. */
+#ifndef LINEFILL_SYMBOLS_DISASSEMBLE_H
+#define LINEFILL_SYMBOLS_DISASSEMBLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum isa { ISA_UNKNOWN, ISA_X86_64, ISA_I386, ISA_ARM, ISA_THUMB, ISA_AARCH64, ISA_COUNT };
+
+enum { LONGEST_INSTRUCTION = 15 }; /* bytes, on x86 */
+
+/* NULL for ISA_UNKNOWN. */
+const char *isa_name(enum isa isa);
+enum isa isa_named(const char *name);
+
+/* The most bytes that one instruction takes. */
+size_t isa_longest(enum isa isa);
+
+struct disassembler;
+
+struct disassembler *disassembler_new(void);
+void disassembler_free(struct disassembler *disassembler);
+
+/* The first instruction in `code`, which the caller frees, and its length in bytes if `length` is
+ * not NULL. NULL if it is no instruction that Capstone knows. */
+char *disassemble(struct disassembler *disassembler, enum isa isa, const uint8_t *code, size_t size,
+                  uint64_t address, size_t *length);
+
+#endif
