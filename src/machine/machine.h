@@ -116,6 +116,7 @@ struct machine_memory {
 struct machine {
     char name[64];         /* "host", a preset's name, or a file's */
     char description[256]; /* "AMD Zen 3, probed" */
+    char events[32];       /* the name of this CPU's event table; empty if it has none */
     struct machine_core core;
     struct machine_level levels[LEVEL_COUNT];
     struct machine_tlb dtlb;

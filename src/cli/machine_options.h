@@ -1,0 +1,35 @@
+/* --machine and --set, for every command that models a machine. */
+#ifndef LINEFILL_CLI_MACHINE_OPTIONS_H
+#define LINEFILL_CLI_MACHINE_OPTIONS_H
+
+#include "cli/cli.h"
+#include "machine/machine.h"
+
+enum { OPTION_MACHINE = 0x1000, OPTION_SET };
+
+/* For a command's table of options, and for its help. */
+/* clang-format off */
+#define MACHINE_OPTIONS \
+    {"machine", required_argument, NULL, OPTION_MACHINE}, {"set", required_argument, NULL, OPTION_SET}
+/* clang-format on */
+#define MACHINE_OPTIONS_HELP                                                                       \
+    "  --machine M        host (the default), a preset or a file; see `linefill machines`\n"       \
+    "  --set S.KEY=VALUE  change one value, as in l2.size=1M; l3=none removes a level\n"
+
+enum { MAX_ASSIGNMENTS = 255 };
+
+/* Start with {0}. It points into argv, so there is nothing to free. */
+struct machine_options {
+    const char *name; /* NULL if --machine was not given */
+    const char *assignments[MAX_ASSIGNMENTS + 1];
+    unsigned assignment_count;
+};
+
+/* Takes what cli_next_option returned, with optarg. False if it is neither option. */
+bool machine_options_take(struct machine_options *options, const struct command *command,
+                          int letter);
+
+bool machine_options_resolve(const struct machine_options *options, struct machine *machine,
+                             GError **error);
+
+#endif

@@ -1,0 +1,1 @@
+linefill_library(machine USES base ledger PACKAGES inih hwloc)
