@@ -33,4 +33,5 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/data" "${PROJECT_BINARY_DIR}/share/linef
 if(LINEFILL_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(bench)
 endif()

@@ -19,52 +19,56 @@ static u64 div64_u64(u64 dividend, u64 divisor)
 }
 #endif
 
-#define ONE			((u64)POLICY_ONE)
-#define PERCENT(n)		((n) * ONE / 100)
+#define ONE ((u64)POLICY_ONE)
+#define PERCENT(n) ((n)*ONE / 100)
+#define PS_PER_US 1000000ULL
 
 /* Beyond these a count is no measurement: its counter wrapped or was reset. */
-#define MAX_COUNT		(1ULL << 40)
-#define MAX_RATE		(1ULL << 30)	/* instructions per ms */
+#define MAX_COUNT (1ULL << 40)
+#define MAX_RATE (1ULL << 30) /* instructions per ms */
 
-#define IDLE_LOAD		PERCENT(5)
+/* No step is this much slower than the top; it keeps energies in 64 bits. */
+#define MAX_STRETCH (1024 * ONE)
+
+#define IDLE_LOAD PERCENT(5)
 
 /* Means weigh at most this many samples, and lose half their weight this often. */
-#define MAX_SAMPLES		32
-#define HALF_LIFE_PERIODS	256
+#define MAX_SAMPLES 32
+#define HALF_LIFE_PERIODS 256
 /* A step that one sample ruled out is tried again this often. */
-#define RESURVEY_PERIODS	(4 * HALF_LIFE_PERIODS)
+#define RESURVEY_PERIODS (4 * HALF_LIFE_PERIODS)
 
-/* Noise is a mean absolute deviation: 4 of them are 3.2 sigma, and 2 are 1.6. */
-#define PHASE_DEVIATIONS	4
-#define DOUBT_DEVIATIONS	2
-#define FIRST_NOISE		PERCENT(2)
-#define MIN_NOISE		(PERCENT(1) / 2)
-#define MAX_NOISE		PERCENT(8)
-#define NOISE_WEIGHT		16		/* samples */
+/* Noise is a mean absolute deviation: 4 of them are 3.2 sigma, and 3 are 2.4. */
+#define PHASE_DEVIATIONS 4
+#define DOUBT_DEVIATIONS 3
+#define FIRST_NOISE PERCENT(2)
+#define MIN_NOISE (PERCENT(1) / 2)
+#define MAX_NOISE PERCENT(8)
+#define NOISE_WEIGHT 16 /* samples */
 
 /* Under one miss in 1,000 instructions, misses say nothing about a phase. */
-#define FEW_MISSES		(ONE / 1000)
+#define FEW_MISSES (ONE / 1000)
 /* A first guess only: 100 ns of DRAM latency, with four misses overlapping. */
-#define FIRST_MISS_COST_PS	25000
-#define MAX_MISS_COST_PS	1000000
-#define MISS_COST_WEIGHT	4		/* trials */
+#define FIRST_MISS_COST_PS 25000
+#define MAX_MISS_COST_PS 1000000
+#define MISS_COST_WEIGHT 4 /* trials */
 
 /* A check gives up one period's saving, so this costs 3% of it. */
-#define CHECK_PERIODS		32
+#define CHECK_PERIODS 32
 /* Periods between trials of a step that is in doubt. */
-#define RETRIAL_PERIODS		3
+#define RETRIAL_PERIODS 3
 /* Trials of unseen steps are spaced to cost no more than this share of the time. */
-#define SURVEY_COST		PERCENT(1)
+#define SURVEY_COST PERCENT(1)
 /* Unspent budget is kept for this many periods, which bounds a run of trials. */
-#define CREDIT_PERIODS		20
+#define CREDIT_PERIODS 20
 
 /* What holds for every CPU in one decision. */
 struct frame {
 	const struct policy_config *config;
-	u32 bottom, top;	/* the steps that the limits allow */
-	u32 ran;		/* the step of the last period */
+	u32 bottom, top; /* the steps that the limits allow */
+	u32 ran;	 /* the step of the last period */
 	u32 budget;
-	u32 board_uw;		/* each busy CPU's part of it */
+	u32 board_uw; /* each busy CPU's part of it */
 };
 
 /* One period's counts, as ratios. */
@@ -138,41 +142,31 @@ static u32 step_for_load(const struct frame *frame, u32 load)
 
 /* Energy */
 
-static bool has_energy_model(const struct frame *frame)
+/* For a given piece of work, of which @stalled does not follow the clock. In arbitrary units. */
+static u64 energy(const struct frame *frame, u32 step, u32 stalled)
 {
-	return frame->config->power_uw[frame->top];
+	const struct policy_config *config = frame->config;
+	u64 working =
+		div64_u64((ONE - stalled) * config->khz[frame->top], most(config->khz[step], 1));
+
+	return ((u64)config->power_uw[step] + frame->board_uw) *
+	       least(stalled + working, MAX_STRETCH);
 }
 
-/* Energy for a given piece of work, in arbitrary units. */
-static u64 energy(const struct frame *frame, u32 step, u32 speed)
+/* The step of least energy from @lowest up; without an energy model, @lowest. */
+static u32 cheapest_step(const struct frame *frame, u32 lowest, u32 stalled)
 {
-	u64 power_uw = (u64)frame->config->power_uw[step] + frame->board_uw;
-
-	return div64_u64(power_uw * ONE, most(speed, 1));
-}
-
-/* The speed of work that follows the clock, and so the worst to expect. */
-static u32 clock_speed(const struct frame *frame, u32 step)
-{
-	return share(frame->config->khz[step], frame->config->khz[frame->top]);
-}
-
-/* Steps at one voltage cost the same but for rounding, which must not decide. */
-static bool dearer(u64 cost, u64 than)
-{
-	return cost > than + than / 128;
-}
-
-/* The step of least energy from @lowest up, for work that was not measured. */
-static u32 cheapest_step(const struct frame *frame, u32 lowest)
-{
-	u64 best_cost = energy(frame, lowest, clock_speed(frame, lowest));
 	u32 best = lowest, step;
+	u64 best_cost;
 
+	if (!frame->config->power_uw[frame->top])
+		return lowest;
+	best_cost = energy(frame, lowest, stalled);
 	for (step = lowest + 1; step <= frame->top; step++) {
-		u64 cost = energy(frame, step, clock_speed(frame, step));
+		u64 cost = energy(frame, step, stalled);
 
-		if (dearer(best_cost, cost)) {
+		/* Steps at one voltage can cost the same but for rounding, which must not decide. */
+		if (cost + cost / 128 < best_cost) {
 			best = step;
 			best_cost = cost;
 		}
@@ -181,6 +175,12 @@ static u32 cheapest_step(const struct frame *frame, u32 lowest)
 }
 
 /* What the phase has shown */
+
+/* The speed of work that follows the clock, and so the worst to expect. */
+static u32 clock_speed(const struct frame *frame, u32 step)
+{
+	return share(frame->config->khz[step], frame->config->khz[frame->top]);
+}
 
 /*
  * Progress as a share of the top step's. The same work makes the same misses,
@@ -244,6 +244,12 @@ static u64 miss_rate(const struct frame *frame, const struct policy_cpu *cpu)
 	return (u64)cpu->misses_per_cycle * (frame->config->khz[frame->top] / 1000);
 }
 
+/* The stall share if every miss costs what misses have cost so far. */
+static u32 guessed_stall_share(const struct frame *frame, const struct policy_cpu *cpu)
+{
+	return least(div64_u64(miss_rate(frame, cpu) * cpu->miss_cost_ps, PS_PER_US), ONE);
+}
+
 /* Learning */
 
 static bool read_sample(const struct policy_sample *sample, struct reading *reading)
@@ -254,7 +260,7 @@ static bool read_sample(const struct policy_sample *sample, struct reading *read
 	    (sample->cycles | sample->instructions | sample->misses) >= MAX_COUNT)
 		return false;
 	rate = div64_u64(sample->instructions * 1000, sample->busy_us);
-	reading->rate = rate;
+	reading->rate = least(rate, MAX_RATE);
 	reading->ipc = least(div64_u64(sample->instructions * ONE, sample->cycles), MAX_RATE);
 	reading->miss_ratio = share(sample->misses, sample->instructions);
 	reading->misses_per_cycle = share(sample->misses, sample->cycles);
@@ -298,12 +304,12 @@ static bool phase_changed(struct policy_cpu *cpu, const struct policy_step *know
 	return more >= FEW_MISSES && more > 2 * fewer;
 }
 
-/* Books the last period against the budget. Seeming faster than the top earns nothing. */
+/* Books the last period against the budget. Outrunning the top earns nothing, beyond noise. */
 static void account(const struct frame *frame, struct policy_cpu *cpu, u32 speed)
 {
 	s32 limit = CREDIT_PERIODS * frame->budget;
 
-	cpu->credit += slack(frame, least(speed, ONE));
+	cpu->credit += slack(frame, least(speed, ONE + DOUBT_DEVIATIONS * cpu->noise));
 	if (cpu->credit > limit)
 		cpu->credit = limit;
 	if (cpu->credit < -limit - POLICY_ONE)
@@ -317,9 +323,9 @@ static void learn_miss_cost(const struct frame *frame, struct policy_cpu *cpu, u
 
 	if (cpu->step[frame->top].miss_ratio < FEW_MISSES || !rate)
 		return;
-	cost_ps = div64_u64(stall_share(frame, cpu, step) * 1000000ULL, rate);
-	cpu->miss_cost_ps = blend(cpu->miss_cost_ps, least(cost_ps, MAX_MISS_COST_PS),
-				  MISS_COST_WEIGHT);
+	cost_ps = div64_u64(stall_share(frame, cpu, step) * PS_PER_US, rate);
+	cpu->miss_cost_ps =
+		blend(cpu->miss_cost_ps, least(cost_ps, MAX_MISS_COST_PS), MISS_COST_WEIGHT);
 }
 
 /* The phase is the same at the top as before, so what was seen in between was of it too. */
@@ -351,8 +357,7 @@ static void fade(const struct frame *frame, struct policy_cpu *cpu)
 	}
 }
 
-static void record(const struct frame *frame, struct policy_cpu *cpu,
-		   const struct reading *reading)
+static void record(const struct frame *frame, struct policy_cpu *cpu, const struct reading *reading)
 {
 	struct policy_step *known = &cpu->step[frame->ran];
 
@@ -394,31 +399,37 @@ static bool learn(const struct frame *frame, struct policy_cpu *cpu, const struc
 
 /* Choosing */
 
-static bool dearer_than(const struct frame *frame, const struct policy_cpu *cpu, u32 step, u32 than)
+/* The step of least energy for this phase, judged by the lowest step that was measured. */
+static u32 energy_floor(const struct frame *frame, const struct policy_cpu *cpu)
 {
-	return has_energy_model(frame) &&
-	       dearer(energy(frame, step, speed_at(frame, cpu, step)),
-		      energy(frame, than, speed_at(frame, cpu, than)));
+	u32 step;
+
+	for (step = frame->bottom; step < frame->top; step++)
+		if (cpu->step[step].samples)
+			return cheapest_step(frame, frame->bottom, stall_share(frame, cpu, step));
+	/* Misses can be wrong about that, so one trial is always allowed. */
+	step = cheapest_step(frame, frame->bottom, guessed_stall_share(frame, cpu));
+	return step == frame->top && step > frame->bottom ? step - 1 : step;
 }
 
 /* The lowest step that fits, or a check of the top if that step has yet to be confirmed. */
-static struct wish find_home(const struct frame *frame, struct policy_cpu *cpu)
+static struct wish find_home(const struct frame *frame, struct policy_cpu *cpu, u32 lowest)
 {
 	struct wish wish = { frame->top, POLICY_TOP };
 	bool unconfirmed = false;
 	u32 step;
 
-	for (step = frame->top; step-- > frame->bottom;) {
-		if (!fits(frame, cpu, step))
+	for (step = frame->top; step > lowest;) {
+		if (!fits(frame, cpu, --step))
 			continue;
-		if (dearer_than(frame, cpu, step, wish.step))
-			wish.reason = POLICY_ENERGY;
-		else if (cpu->step[step].confirmed)
+		if (cpu->step[step].confirmed)
 			wish = (struct wish){ step, POLICY_BUDGET };
 		else
 			unconfirmed = true;
 	}
 	cpu->home = wish.step;
+	if (wish.step == lowest && lowest > frame->bottom)
+		wish.reason = POLICY_ENERGY;
 	return unconfirmed ? (struct wish){ frame->top, POLICY_CHECK } : wish;
 }
 
@@ -432,11 +443,20 @@ static bool check_is_due(const struct frame *frame, const struct policy_cpu *cpu
 		2 * cpu->step[frame->top].samples < cpu->step[cpu->home].samples);
 }
 
+/* The speed measured at @step, or else the worst to expect from the nearest measured above it. */
+static u32 expected_speed(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
+{
+	const u32 *khz = frame->config->khz;
+	u32 above = step;
+
+	while (above < frame->top && !cpu->step[above].samples)
+		above++;
+	return least(speed_at(frame, cpu, above), ONE) * share(khz[step], khz[above]) / ONE;
+}
+
 static bool can_afford(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
 {
-	u32 speed = cpu->step[step].samples ? speed_at(frame, cpu, step) : clock_speed(frame, step);
-
-	return cpu->credit + slack(frame, speed) >= 0;
+	return cpu->credit + slack(frame, expected_speed(frame, cpu, step)) >= 0;
 }
 
 static bool is_untried(const struct policy_cpu *cpu, u32 step)
@@ -444,33 +464,22 @@ static bool is_untried(const struct policy_cpu *cpu, u32 step)
 	return !cpu->step[step].samples && !cpu->step[step].refused;
 }
 
-/* Trials stop at the first step below home that was seen to waste energy. */
-static u32 lowest_to_try(const struct frame *frame, const struct policy_cpu *cpu)
-{
-	u32 step;
-
-	for (step = cpu->home; step > frame->bottom; step--)
-		if (cpu->step[step].samples && dearer_than(frame, cpu, step, cpu->home))
-			break;
-	return step;
-}
-
 /*
- * The lowest affordable step that fits if every miss costs what misses have
- * cost so far; or home. Slowdown is (1 - s)(1/c - 1), so c >= (1 - s)/(1 - s + budget).
+ * The lowest affordable step that the misses suggest will fit; or home.
+ * Slowdown is (1 - s)(1/c - 1), so it fits if c >= (1 - s)/(1 - s + budget).
  */
 static u32 guess_step(const struct frame *frame, const struct policy_cpu *cpu, u32 lowest)
 {
-	u64 stalled = div64_u64(miss_rate(frame, cpu) * cpu->miss_cost_ps, 1000000);
-	u64 working = ONE - least(stalled, ONE);
-	u64 khz = frame->config->khz[frame->top] * (u64)share(working, working + frame->budget) / ONE;
+	u64 working = ONE - guessed_stall_share(frame, cpu);
+	u64 khz =
+		frame->config->khz[frame->top] * (u64)share(working, working + frame->budget) / ONE;
 	u32 step = cpu->home;
 
 	if (cpu->step[frame->top].miss_ratio < FEW_MISSES)
 		return step;
 	/* A step that has been measured overrules the guess from there down. */
-	while (step > lowest && frame->config->khz[step - 1] >= khz &&
-	       is_untried(cpu, step - 1) && can_afford(frame, cpu, step - 1))
+	while (step > lowest && frame->config->khz[step - 1] >= khz && is_untried(cpu, step - 1) &&
+	       can_afford(frame, cpu, step - 1))
 		step--;
 	return step;
 }
@@ -482,14 +491,9 @@ static u32 guess_step(const struct frame *frame, const struct policy_cpu *cpu, u
  */
 static bool survey_is_due(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
 {
-	const u32 *khz = frame->config->khz;
-	u64 above, expected;
-
-	if (!is_untried(cpu, step) || !cpu->step[step + 1].samples)
-		return false;
-	above = least(speed_at(frame, cpu, step + 1), ONE);
-	expected = above * share(khz[step], khz[step + 1]) / ONE;
-	return above > ONE / 2 && expected + cpu->since_trial * SURVEY_COST >= ONE;
+	return is_untried(cpu, step) && cpu->step[step + 1].samples &&
+	       speed_at(frame, cpu, step + 1) > ONE / 2 &&
+	       expected_speed(frame, cpu, step) + cpu->since_trial * SURVEY_COST >= ONE;
 }
 
 /* The highest step below home that is due a trial; or home. */
@@ -499,8 +503,8 @@ static u32 trial_step(const struct frame *frame, const struct policy_cpu *cpu, u
 
 	if (cpu->since_trial < RETRIAL_PERIODS)
 		return cpu->home;
-	for (step = cpu->home; step-- > lowest;) {
-		u32 samples = cpu->step[step].samples;
+	for (step = cpu->home; step > lowest;) {
+		u32 samples = cpu->step[--step].samples;
 
 		if (survey_is_due(frame, cpu, step))
 			return step;
@@ -512,8 +516,8 @@ static u32 trial_step(const struct frame *frame, const struct policy_cpu *cpu, u
 
 static struct wish wish_within_budget(const struct frame *frame, struct policy_cpu *cpu)
 {
-	struct wish home = find_home(frame, cpu);
-	u32 lowest, step;
+	u32 lowest = energy_floor(frame, cpu), step;
+	struct wish home = find_home(frame, cpu, lowest);
 
 	if (home.reason == POLICY_CHECK || check_is_due(frame, cpu))
 		return (struct wish){ frame->top, POLICY_CHECK };
@@ -521,7 +525,6 @@ static struct wish wish_within_budget(const struct frame *frame, struct policy_c
 	if (cpu->credit < -(s32)(CREDIT_PERIODS / 2 * frame->budget))
 		return (struct wish){ frame->top, POLICY_REPAY };
 
-	lowest = lowest_to_try(frame, cpu);
 	step = guess_step(frame, cpu, lowest);
 	if (step < cpu->home)
 		return (struct wish){ step, POLICY_GUESS };
@@ -533,7 +536,8 @@ static struct wish wish_within_budget(const struct frame *frame, struct policy_c
 
 static struct wish wish_for_load(const struct frame *frame, u32 step)
 {
-	u32 cheapest = has_energy_model(frame) ? cheapest_step(frame, step) : step;
+	/* Nothing is measured at a partial load, so the work is taken to follow the clock. */
+	u32 cheapest = cheapest_step(frame, step, 0);
 
 	return (struct wish){ cheapest, cheapest > step ? POLICY_ENERGY : POLICY_LOAD };
 }
@@ -596,8 +600,8 @@ static s32 measured_slowdown(const struct frame *frame, const struct policy_cpu 
 }
 
 struct policy_decision policy_decide(const struct policy_config *config, u32 ran_khz,
-				     struct policy_cpu *cpus,
-				     const struct policy_sample *samples, u32 count)
+				     struct policy_cpu *cpus, const struct policy_sample *samples,
+				     u32 count)
 {
 	struct frame frame = frame_of(config, ran_khz, samples, count);
 	struct policy_decision decision = { .reason = POLICY_IDLE, .slowdown = POLICY_UNKNOWN };
@@ -630,7 +634,7 @@ void policy_reset(struct policy_cpu *cpu)
 
 const char *policy_reason_name(enum policy_reason reason)
 {
-	static const char * const words[] = { POLICY_REASONS(REASON_WORD) };
+	static const char *const words[] = { POLICY_REASONS(REASON_WORD) };
 
 	return words[reason];
 }

@@ -20,15 +20,15 @@ typedef __s64 s64;
 #endif
 
 /* Shares (load, speed, slowdown) are fixed point: this is 100%. */
-#define POLICY_ONE		65536
-#define POLICY_MAX_STEPS	32
-#define POLICY_DEFAULT_BUDGET	5	/* percent */
-#define POLICY_UP_THRESHOLD	95	/* percent; ondemand's, given exact idle times */
+#define POLICY_ONE 65536
+#define POLICY_MAX_STEPS 32
+#define POLICY_DEFAULT_BUDGET 5 /* percent */
+#define POLICY_UP_THRESHOLD 95	/* percent; ondemand's, given exact idle times */
 
 struct policy_config {
 	u32 steps;			/* 1 to POLICY_MAX_STEPS */
 	u32 khz[POLICY_MAX_STEPS];	/* ascending */
-	u32 power_uw[POLICY_MAX_STEPS];	/* of one busy CPU; all 0 without an energy model */
+	u32 power_uw[POLICY_MAX_STEPS]; /* of one busy CPU; all 0 without an energy model */
 	u32 board_uw;			/* of everything but these CPUs */
 	u32 min_khz, max_khz;		/* policy and thermal limits; the maximum wins */
 	u32 budget;			/* slowdown against max_khz, up to POLICY_ONE */
@@ -42,32 +42,31 @@ struct policy_sample {
 };
 
 /* Sysfs, the tracepoint and JSON show these words. */
-#define POLICY_REASONS(X)							\
-	X(IDLE, "idle")			/* next to no load */			\
-	X(LOAD, "load")			/* ondemand's choice for a partial load */ \
-	X(NO_COUNTERS, "no-counters")	/* ondemand's choice, for want of counts */ \
-	X(BURST, "burst")		/* the CPU has just become saturated */	\
-	X(NEW_PHASE, "new-phase")	/* what was measured no longer holds */	\
-	X(TOP, "top")			/* no lower step is known to fit */	\
-	X(BUDGET, "budget")		/* the lowest step measured to fit */	\
-	X(ENERGY, "energy")		/* a lower step would cost more energy */ \
-	X(GUESS, "guess")		/* trying the step that misses suggest */ \
-	X(TRIAL, "trial")		/* trying a step to see */		\
-	X(CHECK, "check")		/* measuring full speed again */	\
-	X(REPAY, "repay")		/* the budget was overspent */
+#define POLICY_REASONS(X)                                                                          \
+	X(IDLE, "idle")		      /* next to no load */                                        \
+	X(LOAD, "load")		      /* ondemand's choice for a partial load */                   \
+	X(NO_COUNTERS, "no-counters") /* ondemand's choice, for want of counts */                  \
+	X(BURST, "burst")	      /* the CPU has just become saturated */                      \
+	X(NEW_PHASE, "new-phase")     /* what was measured no longer holds */                      \
+	X(TOP, "top")		      /* no lower step is known to fit */                          \
+	X(BUDGET, "budget")	      /* the lowest step measured to fit */                        \
+	X(ENERGY, "energy")	      /* a lower step would cost more energy */                    \
+	X(GUESS, "guess")	      /* trying the step that misses suggest */                    \
+	X(TRIAL, "trial")	      /* trying a step to see */                                   \
+	X(CHECK, "check")	      /* measuring full speed again */                             \
+	X(REPAY, "repay")	      /* the budget was overspent */
 
 #define POLICY_REASON_ENUM(name, word) POLICY_##name,
 enum policy_reason {
-	POLICY_REASONS(POLICY_REASON_ENUM)
-	POLICY_REASON_COUNT
+	POLICY_REASONS(POLICY_REASON_ENUM) POLICY_REASON_COUNT
 };
 
 struct policy_decision {
 	u32 khz;
 	enum policy_reason reason;
-	u32 cpu;	/* index of the most demanding CPU; the rest is about it */
+	u32 cpu; /* index of the most demanding CPU; the rest is about it */
 	u32 load;
-	s32 slowdown;	/* measured at khz in this phase, or POLICY_UNKNOWN */
+	s32 slowdown; /* measured at khz in this phase, or POLICY_UNKNOWN */
 };
 
 #define POLICY_UNKNOWN (-1)
@@ -76,9 +75,9 @@ struct policy_decision {
 struct policy_step {
 	u32 rate;	/* mean instructions per busy millisecond */
 	u32 ipc;	/* mean instructions per POLICY_ONE cycles */
-	u32 miss_ratio;	/* mean misses per POLICY_ONE instructions */
+	u32 miss_ratio; /* mean misses per POLICY_ONE instructions */
 	u8 samples;	/* weight of the means; 0 if never measured */
-	bool confirmed;	/* the top step, measured afterwards, showed the same phase */
+	bool confirmed; /* the top step, measured afterwards, showed the same phase */
 	bool refused;	/* other CPUs kept a trial from coming down this far */
 };
 
@@ -86,15 +85,15 @@ struct policy_step {
 struct policy_cpu {
 	/* Forgotten when the phase changes. */
 	struct policy_step step[POLICY_MAX_STEPS];
-	u32 age, since_top, since_trial;	/* periods */
-	u32 misses_per_cycle;			/* a share, at the top step */
+	u32 age, since_top, since_trial; /* periods */
+	u32 misses_per_cycle;		 /* a share, at the top step */
 
-	u32 home;		/* the step to stay at, between trials and checks */
-	u32 asked;		/* the step that this CPU last asked for */
-	bool engaged;		/* busy enough for the budget to decide, not the load */
-	s32 credit;		/* unspent budget, in shares of a period */
-	u32 noise;		/* mean deviation of a rate from its mean, a share */
-	u32 miss_cost_ps;	/* stall per miss, as learned */
+	u32 home;	  /* the step to stay at, between trials and checks */
+	u32 asked;	  /* the step that this CPU last asked for */
+	bool engaged;	  /* busy enough for the budget to decide, not the load */
+	s32 credit;	  /* unspent budget, in shares of a period */
+	u32 noise;	  /* mean deviation of a rate from its mean, a share */
+	u32 miss_cost_ps; /* stall per miss, as learned */
 };
 
 void policy_reset(struct policy_cpu *cpu);
@@ -105,8 +104,8 @@ void policy_reset(struct policy_cpu *cpu);
  * they hold none, the highest step below them, or else the lowest step.
  */
 struct policy_decision policy_decide(const struct policy_config *config, u32 ran_khz,
-				     struct policy_cpu *cpus,
-				     const struct policy_sample *samples, u32 count);
+				     struct policy_cpu *cpus, const struct policy_sample *samples,
+				     u32 count);
 
 const char *policy_reason_name(enum policy_reason reason);
 
