@@ -59,7 +59,7 @@ struct frame {
     unsigned id;
     const struct source_file *file;
     unsigned line;              /* 0 if the compiler gave the code to no line */
-    const char *inlined;        /* the inlined function that the line is in, demangled; or NULL */
+    const char *inlined;        /* the inlined function that the line is in, as linked; or NULL */
     const struct frame *caller; /* that function's call site; or NULL */
 };
 

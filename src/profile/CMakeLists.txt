@@ -1,0 +1,1 @@
+linefill_library(profile USES base ledger symbols PACKAGES sqlite3)

@@ -1,0 +1,252 @@
+#include "profile/profile.h"
+
+#include "symbols/names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Strings in the keys are the profile's own, so they are compared by address. */
+struct profile_index {
+    GStringChunk *strings;
+    GHashTable *notes;
+    GHashTable *functions;
+    GHashTable *files;
+    GHashTable *frames;
+};
+
+static guint hash_function(const void *key)
+{
+    const struct function *function = key;
+    return (guint)function->address * 31 + function->module->id;
+}
+
+static gboolean same_function(const void *left, const void *right)
+{
+    const struct function *a = left, *b = right;
+    return a->module == b->module && a->address == b->address && a->linked_name == b->linked_name;
+}
+
+static guint hash_frame(const void *key)
+{
+    const struct frame *frame = key;
+    return (frame->file->id * 40503 + frame->line) * 40503 + g_direct_hash(frame->caller);
+}
+
+static gboolean same_frame(const void *left, const void *right)
+{
+    const struct frame *a = left, *b = right;
+    return a->file == b->file && a->line == b->line && a->inlined == b->inlined &&
+           a->caller == b->caller;
+}
+
+static void free_module(void *thing)
+{
+    struct module *module = thing;
+    g_hash_table_unref(module->instructions);
+    g_free(module);
+}
+
+static void free_instruction(void *thing)
+{
+    struct instruction *instruction = thing;
+    g_free(instruction->cost);
+    g_free(instruction);
+}
+
+static void free_thread(void *thing)
+{
+    struct thread *thread = thing;
+    g_free(thread->cost);
+    g_free(thread);
+}
+
+struct profile *profile_new(void)
+{
+    struct profile *profile = g_new0(struct profile, 1);
+    profile->paths = g_ptr_array_new_with_free_func(g_free);
+    profile->notes = g_ptr_array_new();
+    profile->modules = g_ptr_array_new_with_free_func(free_module);
+    profile->functions = g_ptr_array_new_with_free_func(g_free);
+    profile->files = g_ptr_array_new_with_free_func(g_free);
+    profile->frames = g_ptr_array_new_with_free_func(g_free);
+    profile->instructions = g_ptr_array_new_with_free_func(free_instruction);
+    profile->processes = g_ptr_array_new_with_free_func(g_free);
+    profile->threads = g_ptr_array_new_with_free_func(free_thread);
+    profile->index = g_new(struct profile_index, 1);
+    *profile->index = (struct profile_index){
+        .strings = g_string_chunk_new(BUFSIZ),
+        .notes = g_hash_table_new(NULL, NULL),
+        .functions = g_hash_table_new(hash_function, same_function),
+        .files = g_hash_table_new(g_str_hash, g_str_equal),
+        .frames = g_hash_table_new(hash_frame, same_frame),
+    };
+    return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    GPtrArray *arrays[] = {profile->paths,        profile->notes,     profile->modules,
+                           profile->functions,    profile->files,     profile->frames,
+                           profile->instructions, profile->processes, profile->threads};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_ptr_array_unref(arrays[i]);
+    g_hash_table_unref(profile->index->notes);
+    g_hash_table_unref(profile->index->functions);
+    g_hash_table_unref(profile->index->files);
+    g_hash_table_unref(profile->index->frames);
+    g_string_chunk_free(profile->index->strings);
+    g_free(profile->index);
+    g_free(profile);
+}
+
+bool profile_estimates(const struct profile *profile, enum metric metric)
+{
+    return profile->facts.modelled && !profile->facts.exact && profile_has(profile, metric) &&
+           metric_is_sampled(metric);
+}
+
+enum metric profile_time_metric(const struct profile *profile)
+{
+    if (profile_has(profile, METRIC_CYCLES))
+        return METRIC_CYCLES;
+    if (profile_has(profile, METRIC_SAMPLES))
+        return METRIC_SAMPLES;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (profile_has(profile, metric))
+            return metric;
+    return METRIC_INSTRUCTIONS;
+}
+
+const struct frame *frame_own(const struct frame *frame)
+{
+    while (frame && frame->file->system && frame->caller)
+        frame = frame->caller;
+    return frame;
+}
+
+static const char *keep_bytes(struct profile *profile, const char *text)
+{
+    return text ? g_string_chunk_insert_const(profile->index->strings, text) : NULL;
+}
+
+const char *profile_string(struct profile *profile, const char *text)
+{
+    if (!text || g_utf8_validate(text, -1, NULL))
+        return keep_bytes(profile, text);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return keep_bytes(profile, valid);
+}
+
+void profile_set_facts(struct profile *profile, const struct run_facts *facts)
+{
+    profile->facts = *facts;
+    profile->facts.command = profile_string(profile, facts->command ? facts->command : "");
+    profile->facts.machine = profile_string(profile, facts->machine);
+    profile->facts.machine_description = profile_string(profile, facts->machine_description);
+    profile->facts.machine_file = profile_string(profile, facts->machine_file);
+    profile->facts.sample_event = profile_string(profile, facts->sample_event);
+}
+
+static void *append(GPtrArray *things, const void *thing, size_t size)
+{
+    void *copy = g_memdup2(thing, size);
+    g_ptr_array_add(things, copy);
+    return copy;
+}
+
+struct module *profile_add_module(struct profile *profile, const char *path, const char *build_id)
+{
+    struct module module = {profile->modules->len + 1, keep_bytes(profile, path),
+                            profile_string(profile, build_id),
+                            g_hash_table_new(g_int64_hash, g_int64_equal)};
+    return append(profile->modules, &module, sizeof module);
+}
+
+struct process *profile_add_process(struct profile *profile, uint32_t pid, uint32_t parent_pid,
+                                    const char *command)
+{
+    struct process process = {profile->processes->len + 1, pid, parent_pid,
+                              profile_string(profile, command)};
+    return append(profile->processes, &process, sizeof process);
+}
+
+struct thread *profile_add_thread(struct profile *profile, const struct process *process,
+                                  uint32_t number)
+{
+    return append(profile->threads, &(struct thread){process, number, NULL}, sizeof(struct thread));
+}
+
+void profile_note(struct profile *profile, const char *note)
+{
+    void *kept = (void *)profile_string(profile, note);
+    if (g_hash_table_add(profile->index->notes, kept))
+        g_ptr_array_add(profile->notes, kept);
+}
+
+const struct function *profile_function(struct profile *profile, struct module *module,
+                                        uint64_t address, const char *linked_name)
+{
+    struct function wanted = {profile->functions->len + 1, module, address,
+                              profile_string(profile, linked_name), NULL};
+    struct function *function = g_hash_table_lookup(profile->index->functions, &wanted);
+    if (function)
+        return function;
+    g_autofree char *name = name_demangle(wanted.linked_name);
+    wanted.name = profile_string(profile, name);
+    function = append(profile->functions, &wanted, sizeof wanted);
+    g_hash_table_add(profile->index->functions, function);
+    return function;
+}
+
+/* Where C libraries, GCC, clang and rustc keep what they inline into users' code. */
+static bool is_system_header(const char *path)
+{
+    static const char *const patterns[] = {
+        "/usr/include/*",      "/usr/*/include/*", "*/include/c++/*",
+        "*/lib/gcc/*",         "*/lib/clang/*",    "/rustc/*",
+        "*/lib/rustlib/src/*", "/rust/deps/*",     "*/sysroot/usr/include/*"};
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+        if (g_pattern_match_simple(patterns[i], path))
+            return !g_str_has_prefix(path, "/usr/src/");
+    return false;
+}
+
+const struct source_file *profile_file(struct profile *profile, const char *path, const char *name)
+{
+    struct source_file *file = g_hash_table_lookup(profile->index->files, path);
+    if (file)
+        return file;
+    struct source_file added = {profile->files->len + 1, keep_bytes(profile, path),
+                                profile_string(profile, name), is_system_header(path)};
+    file = append(profile->files, &added, sizeof added);
+    g_hash_table_insert(profile->index->files, (void *)file->path, file);
+    return file;
+}
+
+const struct frame *profile_frame(struct profile *profile, const struct source_file *file,
+                                  unsigned line, const char *inlined, const struct frame *caller)
+{
+    struct frame wanted = {profile->frames->len + 1, file, line, profile_string(profile, inlined),
+                           caller};
+    struct frame *frame = g_hash_table_lookup(profile->index->frames, &wanted);
+    if (!frame) {
+        frame = append(profile->frames, &wanted, sizeof wanted);
+        g_hash_table_add(profile->index->frames, frame);
+    }
+    return frame;
+}
+
+struct instruction *profile_instruction(struct profile *profile, const struct function *function,
+                                        uint64_t address)
+{
+    GHashTable *instructions = function->module->instructions;
+    struct instruction *instruction = g_hash_table_lookup(instructions, &address);
+    if (!instruction) {
+        struct instruction added = {.address = address, .function = function};
+        instruction = append(profile->instructions, &added, sizeof added);
+        g_hash_table_add(instructions, instruction);
+    }
+    return instruction;
+}

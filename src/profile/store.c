@@ -1,0 +1,253 @@
+/* The database is built in memory, because SQLite cannot write to a file that has no name. */
+#include "profile/store.h"
+
+#include "base/error.h"
+
+#include <sqlite3.h>
+
+static const char SCHEMA[] =
+    "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN;"
+    "CREATE TABLE run(creator TEXT, created INTEGER, command TEXT, complete INTEGER,"
+    " modelled INTEGER, exact INTEGER, machine TEXT, machine_description TEXT, machine_file TEXT,"
+    " clock_hz REAL, recorded INTEGER, sample_event TEXT, measured_seconds REAL);"
+    "CREATE TABLE note(text TEXT);"
+    "CREATE TABLE metric(id INTEGER PRIMARY KEY, name TEXT, total INTEGER);"
+    "CREATE TABLE module(id INTEGER PRIMARY KEY, path TEXT, build_id TEXT);"
+    "CREATE TABLE function(id INTEGER PRIMARY KEY, module INTEGER, address INTEGER,"
+    " linked_name TEXT, name TEXT);"
+    "CREATE TABLE file(id INTEGER PRIMARY KEY, path TEXT, name TEXT);"
+    "CREATE TABLE frame(id INTEGER PRIMARY KEY, file INTEGER, line INTEGER, inlined TEXT,"
+    " caller INTEGER);"
+    "CREATE TABLE instruction(function INTEGER, address INTEGER, frame INTEGER, isa TEXT,"
+    " code BLOB, cost BLOB);"
+    "CREATE TABLE process(id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, command TEXT);"
+    "CREATE TABLE thread(process INTEGER, number INTEGER, cost BLOB);";
+
+/* An INSERT whose values are given from left to right. */
+struct insert {
+    sqlite3_stmt *statement;
+    int given;
+};
+
+static void put_integer(struct insert *insert, uint64_t value)
+{
+    sqlite3_bind_int64(insert->statement, ++insert->given, (sqlite3_int64)value);
+}
+
+static void put_real(struct insert *insert, double value)
+{
+    sqlite3_bind_double(insert->statement, ++insert->given, value);
+}
+
+static void put_text(struct insert *insert, const char *text)
+{
+    sqlite3_bind_text(insert->statement, ++insert->given, text, -1, SQLITE_STATIC);
+}
+
+static void put_blob(struct insert *insert, const void *bytes, size_t size)
+{
+    sqlite3_bind_blob(insert->statement, ++insert->given, size ? bytes : NULL, size, SQLITE_STATIC);
+}
+
+static void put_cost(struct insert *insert, const struct packed_cost *cost)
+{
+    put_blob(insert, cost ? cost->bytes : NULL, cost ? cost->size : 0);
+}
+
+static void put_frame_id(struct insert *insert, const struct frame *frame)
+{
+    if (frame)
+        put_integer(insert, frame->id);
+    else
+        put_text(insert, NULL);
+}
+
+static void put_run(struct insert *insert, const void *thing)
+{
+    const struct profile *profile = thing;
+    const struct run_facts *facts = &profile->facts;
+    put_text(insert, "linefill " LINEFILL_VERSION);
+    put_integer(insert, profile->created);
+    put_text(insert, facts->command);
+    put_integer(insert, facts->complete);
+    put_integer(insert, facts->modelled);
+    put_integer(insert, facts->exact);
+    put_text(insert, facts->machine);
+    put_text(insert, facts->machine_description);
+    put_text(insert, facts->machine_file);
+    put_real(insert, facts->clock_hz);
+    put_integer(insert, facts->recorded);
+    put_text(insert, facts->sample_event);
+    put_real(insert, facts->measured_seconds);
+}
+
+static void put_note(struct insert *insert, const void *note)
+{
+    put_text(insert, note);
+}
+
+struct slot {
+    unsigned id;
+    const uint64_t *total; /* NULL for a term of the uncertainty */
+};
+
+static void put_slot(struct insert *insert, const void *thing)
+{
+    const struct slot *slot = thing;
+    put_integer(insert, slot->id);
+    sqlite3_bind_text(insert->statement, ++insert->given, slot_name(slot->id), -1, g_free);
+    if (slot->total)
+        put_integer(insert, *slot->total);
+    else
+        put_text(insert, NULL);
+}
+
+static void put_module(struct insert *insert, const void *thing)
+{
+    const struct module *module = thing;
+    put_integer(insert, module->id);
+    put_text(insert, module->path);
+    put_text(insert, module->build_id);
+}
+
+static void put_function(struct insert *insert, const void *thing)
+{
+    const struct function *function = thing;
+    put_integer(insert, function->id);
+    put_integer(insert, function->module->id);
+    put_integer(insert, function->address);
+    put_text(insert, function->linked_name);
+    put_text(insert, function->name);
+}
+
+static void put_file(struct insert *insert, const void *thing)
+{
+    const struct source_file *file = thing;
+    put_integer(insert, file->id);
+    put_text(insert, file->path);
+    put_text(insert, file->name);
+}
+
+static void put_frame(struct insert *insert, const void *thing)
+{
+    const struct frame *frame = thing;
+    put_integer(insert, frame->id);
+    put_integer(insert, frame->file->id);
+    put_integer(insert, frame->line);
+    put_text(insert, frame->inlined);
+    put_frame_id(insert, frame->caller);
+}
+
+static void put_instruction(struct insert *insert, const void *thing)
+{
+    const struct instruction *instruction = thing;
+    put_integer(insert, instruction->function->id);
+    put_integer(insert, instruction->address);
+    put_frame_id(insert, instruction->frame);
+    put_text(insert, isa_name(instruction->isa));
+    put_blob(insert, instruction->code, isa_longest(instruction->isa));
+    put_cost(insert, instruction->cost);
+}
+
+static void put_process(struct insert *insert, const void *thing)
+{
+    const struct process *process = thing;
+    put_integer(insert, process->id);
+    put_integer(insert, process->pid);
+    put_integer(insert, process->parent_pid);
+    put_text(insert, process->command);
+}
+
+static void put_thread(struct insert *insert, const void *thing)
+{
+    const struct thread *thread = thing;
+    put_integer(insert, thread->process->id);
+    put_integer(insert, thread->number);
+    put_cost(insert, thread->cost);
+}
+
+static GPtrArray *slots_of(const struct profile *profile)
+{
+    GPtrArray *slots = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned id = 0; id < SLOT_COUNT; id++) {
+        bool is_metric = id >= UNCERTAINTY_TERMS;
+        if (is_metric && !profile_has(profile, id - UNCERTAINTY_TERMS))
+            continue;
+        struct slot slot = {id, is_metric ? &profile->total.values[id - UNCERTAINTY_TERMS] : NULL};
+        g_ptr_array_add(slots, g_memdup2(&slot, sizeof slot));
+    }
+    return slots;
+}
+
+struct table {
+    const char *insert;
+    void (*put)(struct insert *insert, const void *thing);
+    const GPtrArray *things;
+};
+
+static bool fill_table(sqlite3 *database, const struct table *table)
+{
+    struct insert insert;
+    bool good =
+        sqlite3_prepare_v2(database, table->insert, -1, &insert.statement, NULL) == SQLITE_OK;
+    for (guint i = 0; good && i < table->things->len; i++) {
+        insert.given = 0;
+        table->put(&insert, table->things->pdata[i]);
+        sqlite3_step(insert.statement);
+        good = sqlite3_reset(insert.statement) == SQLITE_OK;
+    }
+    return sqlite3_finalize(insert.statement) == SQLITE_OK && good;
+}
+
+static bool fill_tables(sqlite3 *database, const struct profile *profile)
+{
+    g_autoptr(GPtrArray) slots = slots_of(profile);
+    const GPtrArray run = {.pdata = (void *[]){(void *)profile}, .len = 1};
+    const struct table tables[] = {
+        {"INSERT INTO run VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)", put_run, &run},
+        {"INSERT INTO note VALUES(?)", put_note, profile->notes},
+        {"INSERT INTO metric VALUES(?,?,?)", put_slot, slots},
+        {"INSERT INTO module VALUES(?,?,?)", put_module, profile->modules},
+        {"INSERT INTO function VALUES(?,?,?,?,?)", put_function, profile->functions},
+        {"INSERT INTO file VALUES(?,?,?)", put_file, profile->files},
+        {"INSERT INTO frame VALUES(?,?,?,?,?)", put_frame, profile->frames},
+        {"INSERT INTO instruction VALUES(?,?,?,?,?,?)", put_instruction, profile->instructions},
+        {"INSERT INTO process VALUES(?,?,?,?)", put_process, profile->processes},
+        {"INSERT INTO thread VALUES(?,?,?)", put_thread, profile->threads},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        if (!fill_table(database, &tables[i]))
+            return false;
+    return true;
+}
+
+/* Deserialising nothing gives a database in one block, which can be written without a copy. */
+static bool build(sqlite3 *database, const struct profile *profile)
+{
+    g_autofree char *seal =
+        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                        PROFILE_APPLICATION_ID, PROFILE_FORMAT);
+    return sqlite3_deserialize(database, "main", NULL, 0, 0,
+                               SQLITE_DESERIALIZE_RESIZEABLE | SQLITE_DESERIALIZE_FREEONCLOSE) ==
+               SQLITE_OK &&
+           sqlite3_exec(database, SCHEMA, NULL, NULL, NULL) == SQLITE_OK &&
+           fill_tables(database, profile) &&
+           sqlite3_exec(database, seal, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+bool profile_store(const struct profile *profile, FILE *out, GError **error)
+{
+    sqlite3 *database;
+    sqlite3_int64 size = 0;
+    const void *bytes = NULL;
+    if (sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
+            SQLITE_OK &&
+        build(database, profile))
+        bytes = sqlite3_serialize(database, "main", &size, SQLITE_SERIALIZE_NOCOPY);
+    if (bytes)
+        fwrite(bytes, 1, size, out);
+    else
+        error_set(error, "cannot build the profile in memory: %s", sqlite3_errmsg(database));
+    sqlite3_close(database);
+    return bytes != NULL;
+}

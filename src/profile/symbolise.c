@@ -1,0 +1,127 @@
+#include "profile/symbolise.h"
+
+#include "symbols/functions.h"
+#include "symbols/lines.h"
+
+#include <string.h>
+
+/* Unpacking the C library's debug file takes 50 ms, a third of a short run. A distribution's debug
+ * file gives lines only to a library that has both this share of the run and this much time. */
+static const double WORTH_LINES_SHARE = 0.01;
+static const double WORTH_LINES_SECONDS = 1e-3;
+
+/* One module's instructions, by address. */
+struct job {
+    struct profile *profile;
+    struct module *module;
+    struct instruction **instructions;
+    size_t count;
+};
+
+static int compare_instructions(const void *left, const void *right)
+{
+    const struct instruction *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->function != b->function)
+        return a->function->id < b->function->id ? -1 : 1;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static void copy_code(struct instruction *instruction, const struct binary *binary, enum isa isa)
+{
+    size_t size;
+    const uint8_t *code = binary_bytes(binary, instruction->address, &size);
+    if (!code)
+        return;
+    instruction->isa = isa;
+    memcpy(instruction->code, code, MIN(size, isa_longest(isa)));
+}
+
+static void find_functions(const struct job *job, struct binary *binary)
+{
+    struct function_table *table = function_table_read(binary);
+    const struct function_symbol *previous = NULL;
+    enum isa isa = binary_isa(binary);
+    for (size_t i = 0; i < job->count; i++) {
+        struct instruction *instruction = job->instructions[i];
+        const struct function_symbol *symbol = function_table_at(table, instruction->address);
+        if (symbol && symbol == previous)
+            instruction->function = job->instructions[i - 1]->function;
+        else if (symbol)
+            instruction->function =
+                profile_function(job->profile, job->module, symbol->address, symbol->name);
+        if (i == 0 || symbol != previous)
+            isa = function_table_isa(table, instruction->address);
+        copy_code(instruction, binary, isa);
+        previous = symbol;
+    }
+    function_table_free(table);
+}
+
+static void set_frame(void *context, size_t index, const struct source_position *chain,
+                      size_t depth)
+{
+    const struct job *job = context;
+    const struct frame *frame = NULL;
+    while (depth-- > 0) {
+        const struct source_position *at = &chain[depth];
+        frame = profile_frame(job->profile, profile_file(job->profile, at->path, at->name),
+                              at->line, at->inlined, frame);
+    }
+    job->instructions[index]->frame = frame;
+}
+
+static void find_lines(struct job *job, struct binary *binary)
+{
+    g_autofree uint64_t *addresses = g_new(uint64_t, job->count);
+    for (size_t i = 0; i < job->count; i++)
+        addresses[i] = job->instructions[i]->address;
+    lines_resolve(binary, addresses, job->count, set_frame, job);
+}
+
+static bool is_negligible(const struct job *job)
+{
+    const struct profile *profile = job->profile;
+    enum metric metric = profile_time_metric(profile);
+    double time = 0;
+    for (size_t i = 0; i < job->count; i++)
+        time += cost_value(job->instructions[i]->cost, metric);
+    return time < WORTH_LINES_SHARE * profile->total.values[metric] ||
+           (metric == METRIC_CYCLES && time < WORTH_LINES_SECONDS * profile->facts.clock_hz);
+}
+
+static void note_unreadable(const struct job *job, const char *reason)
+{
+    g_autofree char *note = g_strdup_printf("Some code has no names: %s.", reason);
+    if (!is_negligible(job))
+        profile_note(job->profile, note);
+}
+
+static void symbolise_module(struct job *job)
+{
+    g_autoptr(GError) error = NULL;
+    struct binary *binary = binary_open(job->module->path, &error);
+    if (binary && g_strcmp0(binary_build_id(binary), job->module->build_id) != 0)
+        g_set_error(&error, G_FILE_ERROR, 0, "%s was replaced during the run", job->module->path);
+    if (error) {
+        note_unreadable(job, error->message);
+    } else {
+        find_functions(job, binary);
+        if (job->profile->facts.exact || !binary_has_system_debug_file(binary) ||
+            !is_negligible(job))
+            find_lines(job, binary);
+    }
+    binary_close(binary);
+}
+
+void profile_symbolise(struct profile *profile)
+{
+    g_ptr_array_sort(profile->instructions, compare_instructions);
+    struct instruction **all = (struct instruction **)profile->instructions->pdata;
+    for (size_t first = 0; first < profile->instructions->len;) {
+        struct module *module = all[first]->function->module;
+        struct job job = {profile, module, all + first, g_hash_table_size(module->instructions)};
+        if (module->path)
+            symbolise_module(&job);
+        first += job.count;
+    }
+}

@@ -1,0 +1,1 @@
+linefill_library(symbols USES base PACKAGES libdw libelf capstone zlib LIBRARIES iberty)

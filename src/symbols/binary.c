@@ -1,0 +1,222 @@
+#include "symbols/binary.h"
+
+#include "base/error.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+struct binary {
+    char *path;
+    int fd;
+    Elf *elf;
+    char *build_id;
+    GArray *segments; /* GElf_Phdr, the loaded ones */
+    bool debug_file_sought;
+    struct binary *debug_file;
+};
+
+static char *read_build_id(Elf *elf)
+{
+    const void *bytes;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    if (size <= 0)
+        return NULL;
+    GString *hex = g_string_new(NULL);
+    for (ssize_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
+    return g_string_free(hex, FALSE);
+}
+
+static GArray *read_segments(Elf *elf)
+{
+    GArray *segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            g_array_append_val(segments, segment);
+    return segments;
+}
+
+struct binary *binary_open(const char *path, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        error_set(error, "cannot read %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (elf_kind(elf) != ELF_K_ELF) {
+        error_set(error, "%s is not an ELF file", path);
+        elf_end(elf);
+        close(fd);
+        return NULL;
+    }
+    struct binary *binary = g_new(struct binary, 1);
+    *binary = (struct binary){.path = g_strdup(path),
+                              .fd = fd,
+                              .elf = elf,
+                              .build_id = read_build_id(elf),
+                              .segments = read_segments(elf)};
+    return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+    if (!binary)
+        return;
+    binary_close(binary->debug_file);
+    g_array_unref(binary->segments);
+    elf_end(binary->elf);
+    close(binary->fd);
+    g_free(binary->build_id);
+    g_free(binary->path);
+    g_free(binary);
+}
+
+const char *binary_build_id(const struct binary *binary)
+{
+    return binary->build_id;
+}
+
+Elf *binary_elf(const struct binary *binary)
+{
+    return binary->elf;
+}
+
+enum isa binary_isa(const struct binary *binary)
+{
+    GElf_Ehdr header;
+    switch (gelf_getehdr(binary->elf, &header) ? header.e_machine : EM_NONE) {
+    case EM_X86_64:
+        return ISA_X86_64;
+    case EM_386:
+        return ISA_I386;
+    case EM_ARM:
+        return ISA_ARM;
+    case EM_AARCH64:
+        return ISA_AARCH64;
+    default:
+        return ISA_UNKNOWN;
+    }
+}
+
+bool binary_address(const struct binary *binary, uint64_t file_offset, uint64_t *address)
+{
+    for (guint i = 0; i < binary->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
+        if (file_offset - segment->p_offset < segment->p_filesz) {
+            *address = file_offset - segment->p_offset + segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+static const GElf_Phdr *segment_at(const struct binary *binary, uint64_t address)
+{
+    for (guint i = 0; i < binary->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
+        if (address - segment->p_vaddr < segment->p_filesz)
+            return segment;
+    }
+    return NULL;
+}
+
+bool binary_file_offset(const struct binary *binary, uint64_t address, uint64_t *file_offset)
+{
+    const GElf_Phdr *segment = segment_at(binary, address);
+    if (segment)
+        *file_offset = address - segment->p_vaddr + segment->p_offset;
+    return segment != NULL;
+}
+
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size)
+{
+    const GElf_Phdr *segment = segment_at(binary, address);
+    size_t file_size;
+    const uint8_t *file = (const uint8_t *)elf_rawfile(binary->elf, &file_size);
+    if (!segment || !file || segment->p_offset > file_size ||
+        segment->p_filesz > file_size - segment->p_offset)
+        return NULL;
+    *size = segment->p_filesz - (address - segment->p_vaddr);
+    return file + segment->p_offset + (address - segment->p_vaddr);
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+            g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
+            return section;
+    return NULL;
+}
+
+static uint32_t file_crc(const struct binary *binary)
+{
+    size_t size = 0;
+    const char *bytes = elf_rawfile(binary->elf, &size);
+    return crc32_z(0, (const Bytef *)bytes, size);
+}
+
+/* A debug file left over from another build would give wrong lines. Takes `path`. */
+static struct binary *open_debug_file(const struct binary *binary, char *path, uint32_t crc)
+{
+    struct binary *found = strcmp(path, binary->path) != 0 ? binary_open(path, NULL) : NULL;
+    g_free(path);
+    if (found && (binary->build_id ? g_strcmp0(found->build_id, binary->build_id) == 0
+                                   : file_crc(found) == crc))
+        return found;
+    binary_close(found);
+    return NULL;
+}
+
+/* In the places, and the order, that GDB's manual gives under "Separate Debug Files". */
+static struct binary *find_debug_file(const struct binary *binary)
+{
+    struct binary *found = NULL;
+    if (binary->build_id)
+        found = open_debug_file(binary,
+                                g_strdup_printf(SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
+                                                binary->build_id, binary->build_id + 2),
+                                0);
+    GElf_Word crc = 0;
+    const char *link = dwelf_elf_gnu_debuglink(binary->elf, &crc);
+    g_autofree char *folder = g_path_get_dirname(binary->path);
+    if (!found && link)
+        found = open_debug_file(binary, g_build_filename(folder, link, NULL), crc);
+    if (!found && link)
+        found = open_debug_file(binary, g_build_filename(folder, ".debug", link, NULL), crc);
+    if (!found && link)
+        found =
+            open_debug_file(binary, g_build_filename(SYSTEM_DEBUG_FOLDER, folder, link, NULL), crc);
+    return found;
+}
+
+Elf *binary_debug_elf(struct binary *binary)
+{
+    if (elf_section_named(binary->elf, ".debug_info") ||
+        elf_section_named(binary->elf, ".zdebug_info"))
+        return binary->elf;
+    if (!binary->debug_file_sought)
+        binary->debug_file = find_debug_file(binary);
+    binary->debug_file_sought = true;
+    return binary->debug_file ? binary->debug_file->elf : NULL;
+}
+
+bool binary_has_system_debug_file(struct binary *binary)
+{
+    return binary_debug_elf(binary) && binary->debug_file &&
+           g_str_has_prefix(binary->debug_file->path, SYSTEM_DEBUG_FOLDER "/");
+}

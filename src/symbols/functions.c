@@ -1,0 +1,201 @@
+#include "symbols/functions.h"
+
+#include "symbols/names.h"
+#include "symbols/plt.h"
+
+#include <gelf.h>
+#include <stdio.h>
+#include <string.h>
+
+struct function_table {
+    struct binary *binary;
+    GArray *symbols;     /* struct function_symbol, by address, the best-known alias first */
+    GStringChunk *names; /* those that are not the file's own strings */
+};
+
+static struct function_symbol *symbol_at_index(const struct function_table *table, guint index)
+{
+    return &g_array_index(table->symbols, struct function_symbol, index);
+}
+
+static void add(struct function_table *table, struct function_symbol symbol)
+{
+    if (binary_file_offset(table->binary, symbol.address, &symbol.file_offset))
+        g_array_append_val(table->symbols, symbol);
+}
+
+/* Hand-written assembly often gives an exported function no type. */
+static bool is_function(const GElf_Sym *symbol, const GElf_Shdr *section)
+{
+    unsigned type = GELF_ST_TYPE(symbol->st_info);
+    bool label = type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || label) &&
+           (section->sh_flags & SHF_EXECINSTR) &&
+           symbol->st_value - section->sh_addr < section->sh_size;
+}
+
+/* A symbol with no size is given the rest of its section, and its name is put in `unsized`. */
+static void read_section(struct function_table *table, Elf *elf, Elf_Scn *section,
+                         GHashTable *unsized)
+{
+    GElf_Shdr header, home;
+    GElf_Sym entry;
+    Elf_Data *data = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    bool arm = binary_isa(table->binary) == ISA_ARM;
+    for (int i = 1; gelf_getsym(data, i, &entry); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
+        if (!name || !*name || !gelf_getshdr(elf_getscn(elf, entry.st_shndx), &home) ||
+            !is_function(&entry, &home))
+            continue;
+        const char *version = strchr(name + 1, '@');
+        bool thumb = arm && (entry.st_value & 1);
+        struct function_symbol symbol = {
+            .name = version ? g_string_chunk_insert_len(table->names, name, version - name) : name,
+            .address = entry.st_value - thumb,
+            .size = entry.st_size,
+            .thumb = thumb,
+            .indirect = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC,
+            .local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
+        if (symbol.size == 0 && header.sh_type == SHT_SYMTAB) {
+            symbol.size = home.sh_addr + home.sh_size - symbol.address;
+            g_hash_table_add(unsized, (void *)symbol.name);
+        }
+        add(table, symbol);
+    }
+}
+
+static void read_symbols(struct function_table *table, GHashTable *unsized)
+{
+    Elf *elf = binary_elf(table->binary);
+    Elf_Scn *section = elf_section_named(elf, ".symtab");
+    Elf *debug = section ? NULL : binary_debug_elf(table->binary);
+    if (debug && (section = elf_section_named(debug, ".symtab")))
+        elf = debug;
+    read_section(table, elf, section ? section : elf_section_named(elf, ".dynsym"), unsized);
+}
+
+/* Of aliases, malloc comes before __libc_malloc. */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct function_symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    int order = a->local - b->local;
+    if (order == 0)
+        order = (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
+    if (order == 0)
+        order = (int)strlen(a->name) - (int)strlen(b->name);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+/* Only a full table shows that no other function lies between a symbol and the next. */
+static void end_unsized_at_next(struct function_table *table, GHashTable *unsized)
+{
+    uint64_t next = UINT64_MAX;
+    for (guint i = table->symbols->len; i-- > 0;) {
+        struct function_symbol *symbol = symbol_at_index(table, i);
+        if (g_hash_table_contains(unsized, symbol->name))
+            symbol->size = MIN(symbol->size, next - symbol->address);
+        if (i > 0 && symbol[-1].address != symbol->address)
+            next = symbol->address;
+    }
+}
+
+static void add_stubs(struct function_table *table)
+{
+    g_autoptr(GArray) stubs = plt_stubs(table->binary);
+    for (guint i = 0; i < stubs->len; i++) {
+        struct plt_stub *stub = &g_array_index(stubs, struct plt_stub, i);
+        const struct function_symbol *resolver = function_table_at(table, stub->resolver);
+        if (!stub->target && resolver)
+            stub->target = resolver->name;
+    }
+    for (guint i = 0; i < stubs->len; i++) {
+        const struct plt_stub *stub = &g_array_index(stubs, struct plt_stub, i);
+        if (!stub->target)
+            continue;
+        g_autofree char *name = g_strconcat(stub->target, "@plt", NULL);
+        add(table, (struct function_symbol){.name = g_string_chunk_insert(table->names, name),
+                                            .address = stub->address,
+                                            .size = stub->size,
+                                            .stub = true});
+    }
+    g_array_sort(table->symbols, compare_symbols);
+}
+
+struct function_table *function_table_read(struct binary *binary)
+{
+    struct function_table *table = g_new(struct function_table, 1);
+    *table =
+        (struct function_table){binary, g_array_new(FALSE, FALSE, sizeof(struct function_symbol)),
+                                g_string_chunk_new(BUFSIZ)};
+    g_autoptr(GHashTable) unsized = g_hash_table_new(NULL, NULL);
+    read_symbols(table, unsized);
+    g_array_sort(table->symbols, compare_symbols);
+    end_unsized_at_next(table, unsized);
+    add_stubs(table);
+    return table;
+}
+
+void function_table_free(struct function_table *table)
+{
+    if (!table)
+        return;
+    g_array_unref(table->symbols);
+    g_string_chunk_free(table->names);
+    g_free(table);
+}
+
+const struct function_symbol *function_table_all(const struct function_table *table, size_t *count)
+{
+    *count = table->symbols->len;
+    return (const struct function_symbol *)table->symbols->data;
+}
+
+const struct function_symbol *function_table_at(const struct function_table *table,
+                                                uint64_t address)
+{
+    guint low = 0, high = table->symbols->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (symbol_at_index(table, middle)->address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct function_symbol *best = NULL;
+    for (guint i = low; i-- > 0;) {
+        const struct function_symbol *alias = symbol_at_index(table, i);
+        if (alias->address != symbol_at_index(table, low - 1)->address)
+            break;
+        if (address - alias->address < alias->size)
+            best = alias;
+    }
+    return best;
+}
+
+GPtrArray *function_table_find(const struct function_table *table, const char *name)
+{
+    GPtrArray *found = g_ptr_array_new();
+    const struct function_symbol *last = NULL;
+    for (guint i = 0; i < table->symbols->len; i++) {
+        struct function_symbol *symbol = symbol_at_index(table, i);
+        if (symbol->stub || symbol->indirect || (last && last->address == symbol->address) ||
+            !name_matches(symbol->name, name))
+            continue;
+        g_ptr_array_add(found, symbol);
+        last = symbol;
+    }
+    return found;
+}
+
+enum isa function_table_isa(const struct function_table *table, uint64_t address)
+{
+    enum isa isa = binary_isa(table->binary);
+    if (isa != ISA_ARM)
+        return isa;
+    const struct function_symbol *symbol = function_table_at(table, address);
+    if (!symbol)
+        return ISA_UNKNOWN;
+    return symbol->thumb ? ISA_THUMB : ISA_ARM;
+}
