@@ -1,0 +1,1 @@
+linefill_library(counters USES base ledger PACKAGES jansson LIBRARIES pfm)

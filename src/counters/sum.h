@@ -1,0 +1,20 @@
+/* The sums that event tables are written in: "l2.fills.{load,store} + l2.prefetches - walks". */
+#ifndef LINEFILL_COUNTERS_SUM_H
+#define LINEFILL_COUNTERS_SUM_H
+
+#include <glib.h>
+
+struct term {
+    int sign; /* 1 or -1 */
+    char *name;
+};
+
+/* An array of struct term with the braces expanded, empty for empty text. The caller unrefs it. */
+GArray *sum_parse(const char *text, GError **error);
+
+static inline const struct term *sum_term(const GArray *sum, unsigned index)
+{
+    return &g_array_index(sum, struct term, index);
+}
+
+#endif
