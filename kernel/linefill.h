@@ -30,14 +30,14 @@ enum linefill_signal {
 };
 
 struct linefill_value {
-	u64 count; /* as counted, not scaled */
+	u64 count;	/* as counted, not scaled */
 	u64 running_ns; /* the part of enabled_ns for which it had a counter */
 	enum linefill_state state;
 };
 
 struct linefill_reading {
-	u64 time_ns; /* ktime_get_ns() */
-	u64 epoch_ns; /* when counting began: readings compare only if this is the same */
+	u64 time_ns;	/* ktime_get_ns() */
+	u64 epoch_ns;	/* when counting began: readings compare only if this is the same */
 	u64 enabled_ns; /* time online since then, idle included */
 	struct linefill_value values[LINEFILL_SIGNALS];
 };

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "cores.h"
+#include "events.h"
+
+#define SEPARATORS ", \t\r\n"
+
+static const char *const names[EVENT_RAW] = {
+	[EVENT_CYCLES] = "cycles",
+	[EVENT_INSTRUCTIONS] = "instructions",
+	[EVENT_LOADS] = "loads",
+	[EVENT_STORES] = "stores",
+	[EVENT_L1D_ACCESSES] = "l1d.accesses",
+	[EVENT_L1D_FILLS] = "l1d.fills",
+	[EVENT_L1D_WRITEBACKS] = "l1d.writebacks",
+	[EVENT_L2_ACCESSES] = "l2.accesses",
+	[EVENT_L2_MISSES] = "l2.misses",
+	[EVENT_L2_FILLS] = "l2.fills",
+	[EVENT_L2_WRITEBACKS] = "l2.writebacks",
+	[EVENT_L3_ACCESSES] = "l3.accesses",
+	[EVENT_L3_MISSES] = "l3.misses",
+	[EVENT_L3_FILLS] = "l3.fills",
+	[EVENT_DTLB_MISSES] = "dtlb.misses",
+};
+
+const char *linefill_event_name(enum linefill_event_id id)
+{
+	return names[id];
+}
+
+static int add_event(struct linefill_events *events, enum linefill_event_id id, u64 raw_code)
+{
+	struct linefill_event event = { .id = id, .raw_code = raw_code };
+	unsigned int i;
+
+	for (i = 0; i < events->count; i++)
+		if (events->list[i].id == id && events->list[i].raw_code == raw_code)
+			return 0;
+	if (events->count == LINEFILL_MAX_EVENTS)
+		return -EINVAL;
+
+	if (id == EVENT_RAW)
+		snprintf(event.name, sizeof(event.name), "r%llx", raw_code);
+	else
+		strscpy(event.name, names[id], sizeof(event.name));
+	events->list[events->count++] = event;
+	return 0;
+}
+
+/* In order of need, since the last ones go without when counters are short. */
+static int add_defaults(struct linefill_events *events)
+{
+	const struct linefill_core *core = linefill_this_core();
+	const enum linefill_event_id defaults[] = {
+		EVENT_CYCLES,	EVENT_INSTRUCTIONS, core->last_level,
+		core->accesses, EVENT_L2_ACCESSES,
+	};
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; i < ARRAY_SIZE(defaults) && !err; i++)
+		err = add_event(events, defaults[i], 0);
+	return err;
+}
+
+/* A code needs its prefix: a bare 17 could mean 0x17 or 0x11, and both are events. */
+static int add_raw(struct linefill_events *events, const char *word)
+{
+	u64 code;
+
+	if (tolower(word[0]) == 'r')
+		word++;
+	else if (strncasecmp(word, "0x", 2))
+		return -EINVAL;
+	if (!isxdigit(word[0]) || kstrtou64(word, 16, &code))
+		return -EINVAL;
+	return add_event(events, EVENT_RAW, code);
+}
+
+static int add_word(struct linefill_events *events, const char *word)
+{
+	enum linefill_event_id id;
+
+	if (!strcasecmp(word, "default"))
+		return add_defaults(events);
+	for (id = EVENT_CYCLES; id < EVENT_RAW; id++)
+		if (!strcasecmp(word, names[id]))
+			return add_event(events, id, 0);
+	return add_raw(events, word);
+}
+
+int linefill_events_parse(const char *text, struct linefill_events *events)
+{
+	char word[LINEFILL_NAME_SIZE];
+	size_t length;
+
+	events->count = 0;
+	while (*(text += strspn(text, SEPARATORS))) {
+		length = strcspn(text, SEPARATORS);
+		if (length >= sizeof(word))
+			return -EINVAL;
+		strscpy(word, text, length + 1);
+		if (add_word(events, word))
+			return -EINVAL;
+		text += length;
+	}
+	return events->count ? 0 : -EINVAL;
+}
