@@ -1,19 +1,23 @@
 # The everyday verbs. CMake does the building.
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 
-.PHONY: all test lint clean
+.PHONY: all test test-kernel lint clean
 
 all:
 	@test -f build/build.ninja || $(CONFIGURE) -B build
 	@cmake --build build
 
 test:
-	@scripts/setup build test
+	@scripts/setup build test kernel
 	$(CONFIGURE) -B build -DLINEFILL_TESTS=ON
 	cmake --build build
 	$(CONFIGURE) -B build/sanitize -DLINEFILL_TESTS=ON -DLINEFILL_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
 	cmake --build build/sanitize
 	@tests/run
+
+test-kernel:
+	@scripts/setup build test kernel
+	LINEFILL_GUESTS=all LINEFILL_ROUNDS=200 /usr/bin/python3 -m pytest -m kernel tests/kernel tests/e2e
 
 lint:
 	@scripts/setup build test lint

@@ -1,0 +1,109 @@
+"""The kernels and CPUs that the modules are tested on, and what is built for each."""
+import fcntl
+import functools
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+HERE = Path(__file__).resolve().parent
+OUTPUT = ROOT / "build/guests"
+TRIPLES = {"armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu",
+           "amd64": "x86_64-linux-gnu"}
+
+
+def run(*words):
+    """Runs a command on the host, and returns what it printed to stdout."""
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+    assert done.returncode == 0, f"{words} failed:\n{done.stdout}{done.stderr}"
+    return done.stdout.strip()
+
+
+@contextmanager
+def locked(folder):
+    """Keeps other test processes out of a build folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder
+
+
+@dataclass(frozen=True)
+class Kernel:
+    arch: str
+    series: str
+
+    def __str__(self):
+        return f"{self.arch}-{self.series}"
+
+    @functools.cache
+    def folder(self):
+        return Path(run(ROOT / "scripts/fetch-kernel", self.arch, self.series))
+
+    def make(self, folder, *words):
+        """Runs kbuild on a folder. Any warning is a failure."""
+        done = subprocess.run(
+            ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-C", self.folder() / "build",
+             f"M={folder}", f"CROSS_COMPILE={TRIPLES[self.arch]}-", "KCFLAGS=-Werror -g0",
+             "CONFIG_DEBUG_INFO_BTF_MODULES=", *words],
+            env={**os.environ, "MAKEFLAGS": ""}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            text=True)
+        assert done.returncode == 0 and not done.stdout, done.stdout
+
+    @functools.cache
+    def modules(self):
+        """Builds the product's modules and the tests', and returns them with the kernel's own."""
+        with locked(OUTPUT / str(self)) as folder:
+            # kbuild writes beside the sources, so it gets a copy.
+            for part in ("kernel", "tests/kernel/modules"):
+                shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True)
+            (folder / "Kbuild").write_text("obj-m += kernel/ tests/kernel/modules/\n")
+            self.make(folder, "modules")
+            return [*folder.rglob("*.ko"), *self.folder().glob("modules/*.ko")]
+
+
+@dataclass(frozen=True)
+class Target:
+    kernel: Kernel
+    cpu: str
+    counters: int  # besides the cycle counter
+
+    def __str__(self):
+        return f"{self.kernel}-{self.cpu}"
+
+
+@functools.cache
+def busybox(arch):
+    return Path(run(ROOT / "scripts/fetch-packages", arch, "busybox-static")) / "bin/busybox"
+
+
+@functools.cache
+def programs(arch):
+    """Builds each file in programs/ as a static program."""
+    with locked(OUTPUT / f"{arch}-programs") as folder:
+        built = {source: folder / source.stem for source in HERE.glob("programs/*.c")}
+        for source, program in built.items():
+            if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+                run(f"{TRIPLES[arch]}-gcc", "-O2", "-static", "-s", "-Wall", "-Wextra", "-Werror",
+                    "-D_GNU_SOURCE", source, "-o", program)
+        return list(built.values())
+
+
+ALL_TARGETS = [
+    Target(Kernel("armhf", "6.1"), "cortex-a15", 6),
+    Target(Kernel("armhf", "6.1"), "cortex-a7", 4),
+    Target(Kernel("arm64", "6.1"), "cortex-a53", 6),
+    Target(Kernel("armhf", "6.12"), "cortex-a15", 6),
+    Target(Kernel("arm64", "6.12"), "cortex-a72", 6),
+]
+
+# LINEFILL_GUESTS is "all", or part of the names of the targets wanted, such as "arm64-6.1-".
+WANTED = os.environ.get("LINEFILL_GUESTS", str(ALL_TARGETS[0]))
+TARGETS = [target for target in ALL_TARGETS if WANTED == "all" or WANTED in str(target)]
+assert TARGETS, f"LINEFILL_GUESTS={WANTED} names none of {', '.join(map(str, ALL_TARGETS))}"
+
+# Of load, reconfigure and unload. A round takes up to a second.
+ROUNDS = int(os.environ.get("LINEFILL_ROUNDS", 10))
