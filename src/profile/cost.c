@@ -31,6 +31,19 @@ char *slot_name(unsigned slot)
                            slot < LEVEL_COUNT ? "merged" : "kind");
 }
 
+unsigned slot_named(const char *name)
+{
+    enum metric metric;
+    if (metric_find(name, &metric))
+        return metric_slot(metric);
+    for (unsigned slot = 0; slot < UNCERTAINTY_TERMS; slot++) {
+        g_autofree char *term = slot_name(slot);
+        if (strcmp(term, name) == 0)
+            return slot;
+    }
+    return SLOT_UNKNOWN;
+}
+
 static uint8_t *put_number(uint8_t *at, uint64_t number)
 {
     for (; number >= MORE; number >>= 7)

@@ -31,6 +31,9 @@ static inline unsigned metric_slot(enum metric metric)
 /* "l1d.misses", "cycles.deviation.3". Caller frees. */
 char *slot_name(unsigned slot);
 
+/* SLOT_UNKNOWN for a name that a later release brought in. */
+unsigned slot_named(const char *name);
+
 static inline uint64_t cost_at_level(const struct cost *cost, enum level level, unsigned tally)
 {
     return cost->values[level_metric(level, tally)];

@@ -160,7 +160,7 @@ struct module *profile_add_module(struct profile *profile, const char *path, con
 {
     struct module module = {profile->modules->len + 1, keep_bytes(profile, path),
                             profile_string(profile, build_id),
-                            g_hash_table_new(g_int64_hash, g_int64_equal)};
+                            g_hash_table_new(g_int64_hash, g_int64_equal), false};
     return append(profile->modules, &module, sizeof module);
 }
 
@@ -225,11 +225,11 @@ const struct source_file *profile_file(struct profile *profile, const char *path
     return file;
 }
 
-const struct frame *profile_frame(struct profile *profile, const struct source_file *file,
-                                  unsigned line, const char *inlined, const struct frame *caller)
+struct frame *profile_frame(struct profile *profile, const struct source_file *file, unsigned line,
+                            const char *inlined, const struct frame *caller)
 {
-    struct frame wanted = {profile->frames->len + 1, file, line, profile_string(profile, inlined),
-                           caller};
+    struct frame wanted = {profile->frames->len + 1,         file,   line,
+                           profile_string(profile, inlined), caller, 0};
     struct frame *frame = g_hash_table_lookup(profile->index->frames, &wanted);
     if (!frame) {
         frame = append(profile->frames, &wanted, sizeof wanted);

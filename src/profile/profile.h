@@ -36,6 +36,7 @@ struct module {
     const char *path;         /* NULL for code with no file: a JIT's, or a trace's */
     const char *build_id;     /* or NULL */
     GHashTable *instructions; /* a set of struct instruction, found by address */
+    bool lines_skipped; /* it has a debug file, but took too little time for that to be read */
 };
 
 /* As linked, with whatever was inlined into it. A module's stripped code is one function. */
@@ -61,6 +62,7 @@ struct frame {
     unsigned line;              /* 0 if the compiler gave the code to no line */
     const char *inlined;        /* the inlined function that the line is in, as linked; or NULL */
     const struct frame *caller; /* that function's call site; or NULL */
+    uint32_t text_hash; /* source_line_hash(), to find the line again once it has moved; or 0 */
 };
 
 struct instruction {
@@ -87,7 +89,7 @@ struct thread {
 
 struct profile {
     struct run_facts facts;
-    int64_t created; /* seconds since 1970; the earliest, in a sum */
+    double created; /* seconds since 1970; the earliest, in a sum */
     struct cost total;
     GPtrArray *paths; /* the files that it was read from, or saved to */
     GPtrArray *notes; /* sentences that a reader should see */
@@ -141,8 +143,8 @@ void profile_note(struct profile *profile, const char *note);
 const struct function *profile_function(struct profile *profile, struct module *module,
                                         uint64_t address, const char *linked_name);
 const struct source_file *profile_file(struct profile *profile, const char *path, const char *name);
-const struct frame *profile_frame(struct profile *profile, const struct source_file *file,
-                                  unsigned line, const char *inlined, const struct frame *caller);
+struct frame *profile_frame(struct profile *profile, const struct source_file *file, unsigned line,
+                            const char *inlined, const struct frame *caller);
 struct instruction *profile_instruction(struct profile *profile, const struct function *function,
                                         uint64_t address);
 

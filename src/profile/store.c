@@ -7,17 +7,18 @@
 
 static const char SCHEMA[] =
     "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN;"
-    "CREATE TABLE run(creator TEXT, created INTEGER, command TEXT, complete INTEGER,"
+    "CREATE TABLE run(creator TEXT, created REAL, command TEXT, complete INTEGER,"
     " modelled INTEGER, exact INTEGER, machine TEXT, machine_description TEXT, machine_file TEXT,"
     " clock_hz REAL, recorded INTEGER, sample_event TEXT, measured_seconds REAL);"
     "CREATE TABLE note(text TEXT);"
     "CREATE TABLE metric(id INTEGER PRIMARY KEY, name TEXT, total INTEGER);"
-    "CREATE TABLE module(id INTEGER PRIMARY KEY, path TEXT, build_id TEXT);"
+    "CREATE TABLE module(id INTEGER PRIMARY KEY, path TEXT, build_id TEXT,"
+    " lines_skipped INTEGER);"
     "CREATE TABLE function(id INTEGER PRIMARY KEY, module INTEGER, address INTEGER,"
     " linked_name TEXT, name TEXT);"
     "CREATE TABLE file(id INTEGER PRIMARY KEY, path TEXT, name TEXT);"
     "CREATE TABLE frame(id INTEGER PRIMARY KEY, file INTEGER, line INTEGER, inlined TEXT,"
-    " caller INTEGER);"
+    " caller INTEGER, text_hash INTEGER);"
     "CREATE TABLE instruction(function INTEGER, address INTEGER, frame INTEGER, isa TEXT,"
     " code BLOB, cost BLOB);"
     "CREATE TABLE process(id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, command TEXT);"
@@ -67,7 +68,7 @@ static void put_run(struct insert *insert, const void *thing)
     const struct profile *profile = thing;
     const struct run_facts *facts = &profile->facts;
     put_text(insert, "linefill " LINEFILL_VERSION);
-    put_integer(insert, profile->created);
+    put_real(insert, profile->created);
     put_text(insert, facts->command);
     put_integer(insert, facts->complete);
     put_integer(insert, facts->modelled);
@@ -108,6 +109,7 @@ static void put_module(struct insert *insert, const void *thing)
     put_integer(insert, module->id);
     put_text(insert, module->path);
     put_text(insert, module->build_id);
+    put_integer(insert, module->lines_skipped);
 }
 
 static void put_function(struct insert *insert, const void *thing)
@@ -136,6 +138,7 @@ static void put_frame(struct insert *insert, const void *thing)
     put_integer(insert, frame->line);
     put_text(insert, frame->inlined);
     put_frame_id(insert, frame->caller);
+    put_integer(insert, frame->text_hash);
 }
 
 static void put_instruction(struct insert *insert, const void *thing)
@@ -207,10 +210,10 @@ static bool fill_tables(sqlite3 *database, const struct profile *profile)
         {"INSERT INTO run VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)", put_run, &run},
         {"INSERT INTO note VALUES(?)", put_note, profile->notes},
         {"INSERT INTO metric VALUES(?,?,?)", put_slot, slots},
-        {"INSERT INTO module VALUES(?,?,?)", put_module, profile->modules},
+        {"INSERT INTO module VALUES(?,?,?,?)", put_module, profile->modules},
         {"INSERT INTO function VALUES(?,?,?,?,?)", put_function, profile->functions},
         {"INSERT INTO file VALUES(?,?,?)", put_file, profile->files},
-        {"INSERT INTO frame VALUES(?,?,?,?,?)", put_frame, profile->frames},
+        {"INSERT INTO frame VALUES(?,?,?,?,?,?)", put_frame, profile->frames},
         {"INSERT INTO instruction VALUES(?,?,?,?,?,?)", put_instruction, profile->instructions},
         {"INSERT INTO process VALUES(?,?,?,?)", put_process, profile->processes},
         {"INSERT INTO thread VALUES(?,?,?)", put_thread, profile->threads},

@@ -2,6 +2,7 @@
 
 #include "symbols/functions.h"
 #include "symbols/lines.h"
+#include "symbols/source.h"
 
 #include <string.h>
 
@@ -70,12 +71,43 @@ static void set_frame(void *context, size_t index, const struct source_position 
     job->instructions[index]->frame = frame;
 }
 
+static int compare_files(const void *left, const void *right)
+{
+    const struct frame *a = *(void *const *)left, *b = *(void *const *)right;
+    return (a->file->id > b->file->id) - (a->file->id < b->file->id);
+}
+
+/* A file that was edited after the module was built no longer says what its lines were. */
+static void hash_lines(const struct job *job, guint first_frame)
+{
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    for (guint i = first_frame; i < job->profile->frames->len; i++)
+        g_ptr_array_add(frames, job->profile->frames->pdata[i]);
+    g_ptr_array_sort(frames, compare_files);
+    double built = file_modified(job->module->path);
+    const struct source_file *file = NULL;
+    struct source *source = NULL;
+    for (guint i = 0; i < frames->len; i++) {
+        struct frame *frame = frames->pdata[i];
+        if (frame->file != file) {
+            file = frame->file;
+            source_free(source);
+            bool wanted = !file->system && file_modified(file->path) <= built;
+            source = wanted ? source_read(file->path) : NULL;
+        }
+        frame->text_hash = source_line_hash(source, frame->line);
+    }
+    source_free(source);
+}
+
 static void find_lines(struct job *job, struct binary *binary)
 {
     g_autofree uint64_t *addresses = g_new(uint64_t, job->count);
     for (size_t i = 0; i < job->count; i++)
         addresses[i] = job->instructions[i]->address;
+    guint first_frame = job->profile->frames->len;
     lines_resolve(binary, addresses, job->count, set_frame, job);
+    hash_lines(job, first_frame);
 }
 
 static bool is_negligible(const struct job *job)
@@ -106,8 +138,9 @@ static void symbolise_module(struct job *job)
         note_unreadable(job, error->message);
     } else {
         find_functions(job, binary);
-        if (job->profile->facts.exact || !binary_has_system_debug_file(binary) ||
-            !is_negligible(job))
+        job->module->lines_skipped = !job->profile->facts.exact &&
+                                     binary_has_system_debug_file(binary) && is_negligible(job);
+        if (!job->module->lines_skipped)
             find_lines(job, binary);
     }
     binary_close(binary);

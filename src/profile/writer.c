@@ -97,7 +97,7 @@ const struct profile *profile_writer_finish(struct profile_writer *writer,
     struct profile *profile = gatherer_profile(writer->gatherer);
     profile_set_facts(profile, facts);
     profile->facts.complete &= gatherer_finish(writer->gatherer);
-    profile->created = g_get_real_time() / G_USEC_PER_SEC;
+    profile->created = (double)g_get_real_time() / G_USEC_PER_SEC;
     profile_symbolise(profile);
     if (!profile_store(profile, output_stream(writer->output), error) ||
         !output_commit(writer->output, error))

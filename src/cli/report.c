@@ -1,0 +1,137 @@
+#include "base/output.h"
+#include "cli/profiles.h"
+#include "report/figures.h"
+#include "report/formats.h"
+#include "report/views.h"
+
+#include <sys/stat.h>
+
+struct request {
+    struct report report;
+    const struct format *format;
+    const char *output;
+    bool sorted;
+};
+
+static const struct view *view_named(const char *name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (const struct view *const *view = views; *view; view++)
+        g_ptr_array_add(names, (void *)(*view)->name);
+    return views[cli_choice(&report_command, "--by", name, (const char *const *)names->pdata)];
+}
+
+static const struct format *format_named(const char *name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (const struct format *const *format = formats; *format; format++)
+        g_ptr_array_add(names, (void *)(*format)->name);
+    return formats[cli_choice(&report_command, "--format", name,
+                              (const char *const *)names->pdata)];
+}
+
+static struct request parse(int argc, char **argv)
+{
+    static const struct option options[] = {{"by", required_argument, NULL, 'b'},
+                                            {"format", required_argument, NULL, 'f'},
+                                            {"ledger", no_argument, NULL, 'l'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"sort", required_argument, NULL, 's'},
+                                            {"top", required_argument, NULL, 't'},
+                                            {0}};
+    struct request request = {.report.top = DEFAULT_TOP, .format = &text_format};
+    for (int letter;
+         (letter = cli_next_option(&report_command, argc, argv, "o:", options)) != -1;) {
+        if (letter == 'b')
+            request.report.view = view_named(optarg);
+        else if (letter == 'f')
+            request.format = format_named(optarg);
+        else if (letter == 'l')
+            request.report.ledger = true;
+        else if (letter == 'o')
+            request.output = g_strcmp0(optarg, "-") != 0 ? optarg : NULL;
+        else if (letter == 's')
+            request.report.order = cli_metric(&report_command, "--sort", optarg);
+        else if (letter == 't')
+            request.report.top = cli_top(&report_command, optarg);
+        request.sorted |= letter == 's';
+    }
+    if (request.report.ledger && !request.format->shows_ledger)
+        cli_usage_error(&report_command, "--ledger cannot be shown as %s; use text or json",
+                        request.format->name);
+    return request;
+}
+
+static bool is_one_of(const char *path, const GPtrArray *others)
+{
+    struct stat a, b;
+    for (guint i = 0; i < others->len; i++)
+        if (stat(path, &a) == 0 && stat(others->pdata[i], &b) == 0 && a.st_dev == b.st_dev &&
+            a.st_ino == b.st_ino)
+            return true;
+    return false;
+}
+
+static int save(const struct request *request)
+{
+    if (is_one_of(request->output, request->report.profile->paths)) {
+        cli_say("%s is the profile itself; give -o another name", request->output);
+        return STATUS_FAILED;
+    }
+    GError *error = NULL;
+    struct output *output = output_open(request->output, &error);
+    if (output) {
+        request->format->print(&request->report, output_stream(output));
+        output_commit(output, &error);
+    }
+    output_free(output);
+    return error ? cli_fail(STATUS_FAILED, error) : STATUS_OK;
+}
+
+static int answer(struct request *request, const struct profile *profile)
+{
+    request->report.profile = profile;
+    if (!request->sorted)
+        request->report.order = profile_time_metric(profile);
+    else if (!cli_profile_has(profile, request->report.order))
+        return STATUS_FAILED;
+    if (request->report.ledger && first_data_level(profile) == LEVEL_MEMORY) {
+        cli_say("%s holds samples and no ledger; `linefill run` makes one",
+                (char *)profile->paths->pdata[0]);
+        return STATUS_FAILED;
+    }
+    if (request->output)
+        return save(request);
+    request->format->print(&request->report, stdout);
+    return STATUS_OK;
+}
+
+static int report_main(int argc, char **argv)
+{
+    struct request request = parse(argc, argv);
+    struct profile *profile = cli_read_profiles(argv + optind, argc - optind);
+    int status = profile ? answer(&request, profile) : STATUS_FAILED;
+    profile_free(profile);
+    return status;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "Show a profile by function, line, instruction, thread or process",
+    .help = "Usage: linefill report [PROFILE]... [OPTION]...\n"
+            "\n"
+            "Shows a profile: the newest in this folder, or the sum of those named. Given one\n"
+            "from `run` and one from `record`, it shows measured beside modelled time.\n"
+            "\n"
+            "  --by VIEW          function, line, instruction, thread or process\n"
+            "  --ledger           reconcile each level's misses with the next one's accesses\n"
+            "  --format FORMAT    text, json or csv\n"
+            "  --sort METRIC      order the rows by this, not by cycles\n"
+            "  --top N            the rows that text shows: 20, or all\n"
+            "  -o, --output FILE  write to FILE\n"
+            "\n"
+            "Examples:\n"
+            "  linefill report --by line --sort stall_cycles\n"
+            "  linefill report rank.*.db --by function --format csv -o functions.csv\n",
+    .main = report_main,
+};

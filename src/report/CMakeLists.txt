@@ -1,0 +1,1 @@
+linefill_library(report USES base ledger profile symbols PACKAGES jansson)

@@ -1,0 +1,109 @@
+#include "report/figures.h"
+
+#include <stdio.h>
+
+enum level first_data_level(const struct profile *profile)
+{
+    if (profile_has_level(profile, LEVEL_L1D))
+        return LEVEL_L1D;
+    return profile_has_level(profile, LEVEL_L1) ? LEVEL_L1 : LEVEL_MEMORY;
+}
+
+enum level level_below(const struct profile *profile, enum level level)
+{
+    enum level below = MAX(level + 1, LEVEL_L2);
+    while (below < LEVEL_MEMORY && !profile_has_level(profile, below))
+        below++;
+    return below;
+}
+
+const char *level_label(enum level level)
+{
+    return level == LEVEL_MEMORY ? "dram" : level_name(level);
+}
+
+static uint64_t demand(const struct cost *cost, enum level level, enum tally by_cause)
+{
+    return cost_at_level(cost, level, by_cause + CAUSE_LOAD) +
+           cost_at_level(cost, level, by_cause + CAUSE_STORE);
+}
+
+uint64_t served_by(const struct profile *profile, const struct cost *cost, enum level level)
+{
+    enum level at = first_data_level(profile);
+    if (at == LEVEL_MEMORY)
+        return 0;
+    uint64_t unserved = demand(cost, at, TALLY_ACCESSES_BY);
+    for (; at != LEVEL_MEMORY; at = level_below(profile, at)) {
+        uint64_t found = demand(cost, at, TALLY_ACCESSES_BY) - demand(cost, at, TALLY_MISSES_BY);
+        found = MIN(found, unserved);
+        if (at == level)
+            return found;
+        unserved -= found;
+    }
+    return unserved;
+}
+
+enum level main_server(const struct profile *profile, const struct cost *cost)
+{
+    enum level best = first_data_level(profile);
+    uint64_t most = 0;
+    for (enum level level = best; level != LEVEL_MEMORY;) {
+        level = level_below(profile, level);
+        uint64_t served = served_by(profile, cost, level);
+        if (served > most) {
+            most = served;
+            best = level;
+        }
+    }
+    return best;
+}
+
+double ratio(double part, double whole)
+{
+    return whole != 0 ? part / whole : 0;
+}
+
+struct short_text figure_count(const struct profile *profile, const struct cost *cost,
+                               enum metric metric)
+{
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%s%.20s", profile_estimates(profile, metric) ? "~" : "",
+             text_count(cost->values[metric]).text);
+    return out;
+}
+
+static struct short_text percent(double share, int decimals, double least)
+{
+    struct short_text out;
+    bool tiny = share > 0 && share * 100 < least / 2;
+    snprintf(out.text, sizeof out.text, "%s%.*f%%", tiny ? "<" : "", decimals,
+             tiny ? least : share * 100);
+    return out;
+}
+
+struct short_text figure_share(double share)
+{
+    return percent(share, 0, 1);
+}
+
+struct short_text figure_fine_share(double share)
+{
+    return percent(share, 1, 0.1);
+}
+
+struct short_text figure_margin(const struct profile *profile, const struct cost *cost,
+                                enum metric metric)
+{
+    struct short_text out = {""};
+    double error;
+    if (profile_estimates(profile, metric) && cost->values[metric] > 0 &&
+        uncertainty_error(&cost->uncertainty, metric, &error) && error > 0)
+        snprintf(out.text, sizeof out.text, "±%.0f%%", MAX(1, 100 * error / cost->values[metric]));
+    return out;
+}
+
+double misses_in_flight(const struct cost *cost)
+{
+    return ratio(cost->values[METRIC_IN_FLIGHT_CYCLES], cost->values[METRIC_STALL_CYCLES]);
+}

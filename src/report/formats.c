@@ -1,0 +1,3 @@
+#include "report/formats.h"
+
+const struct format *const formats[] = {&text_format, &json_format, &csv_format, NULL};

@@ -1,0 +1,29 @@
+/* What `report --format` offers. Each format has a file of its own. */
+#ifndef LINEFILL_REPORT_FORMATS_H
+#define LINEFILL_REPORT_FORMATS_H
+
+#include "report/breakdown.h"
+
+#include <stdio.h>
+
+/* What the user asked for. */
+struct report {
+    const struct profile *profile;
+    const struct view *view; /* NULL for the format's own choice */
+    enum metric order;
+    unsigned top; /* the most rows that text shows */
+    bool ledger;
+};
+
+struct format {
+    const char *name;
+    void (*print)(const struct report *report, FILE *out);
+    bool shows_ledger;
+};
+
+extern const struct format text_format, json_format, csv_format;
+
+/* All of them, ended by NULL. */
+extern const struct format *const formats[];
+
+#endif

@@ -1,0 +1,160 @@
+#include "report/hotspots.h"
+
+#include "report/figures.h"
+#include "report/grid.h"
+#include "report/label.h"
+#include "report/sources.h"
+#include "report/views.h"
+
+enum { MOST_PLACES = 5, FEWEST_PLACES = 3, PLACE_COLUMN = 2 };
+
+static const double WORTH_SHOWING = 0.01; /* of the time; half of it for the first few places */
+static const double ONE_AT_A_TIME = 1.25; /* misses in flight */
+static const double DOUBTFUL = 0.1;       /* an error, of the estimate, that is worth a mention */
+
+/* A place is a line, however it was inlined; with no line, a function; with no function, an
+ * instruction. */
+static guint hash_place(const void *subject)
+{
+    const struct instruction *instruction = subject;
+    const struct frame *own = frame_own(instruction->frame);
+    if (own)
+        return instruction->function->id * 40503 + own->line;
+    return function_is_unknown(instruction->function) ? (guint)instruction->address
+                                                      : instruction->function->id;
+}
+
+static gboolean same_place(const void *left, const void *right)
+{
+    const struct instruction *a = left, *b = right;
+    const struct frame *a_own = frame_own(a->frame), *b_own = frame_own(b->frame);
+    if (a->function != b->function)
+        return false;
+    if (a_own && b_own)
+        return a_own->file == b_own->file && a_own->line == b_own->line;
+    return !a_own && !b_own && (a == b || !function_is_unknown(a->function));
+}
+
+static const struct view place_view = {
+    .gather = gather_instructions, .hash = hash_place, .equal = same_place};
+
+static void add_place(struct grid *grid, const struct breakdown *breakdown, struct sources *sources,
+                      const struct instruction *instruction)
+{
+    const struct frame *own = frame_own(instruction->frame);
+    const struct function *function = instruction->function;
+    if (!own && function_is_unknown(function)) {
+        g_autofree char *address = label_address(instruction),
+                        *code = label_code(breakdown->disassembler, instruction);
+        grid_cell(grid, address);
+        grid_cell(grid, UNKNOWN_FUNCTION);
+        grid_cell(grid, code);
+        return;
+    }
+    g_autofree char *line = own ? label_line(own) : NULL, *owner = label_owner(instruction);
+    grid_cell(grid, own ? line : label_module(function->module));
+    grid_cell(grid, owner);
+    grid_cell(grid, own ? sources_line(sources, own->file, own->line) : NULL);
+}
+
+static void append_misses(GString *text, const struct profile *profile, const struct cost *cost)
+{
+    enum level first = first_data_level(profile), server = main_server(profile, cost);
+    uint64_t misses = 0;
+    for (enum level level = first; level != LEVEL_MEMORY;)
+        misses += served_by(profile, cost, level = level_below(profile, level));
+    if (misses == 0)
+        return;
+    g_string_append_printf(text, "%s %s miss%s, %s served by %s", text_count(misses).text,
+                           level_name(first), misses == 1 ? "" : "es",
+                           figure_share(ratio(served_by(profile, cost, server), misses)).text,
+                           level_label(server));
+    double in_flight = misses_in_flight(cost);
+    if (in_flight >= ONE_AT_A_TIME)
+        g_string_append_printf(text, ", %.1f in flight at a time", in_flight);
+    else if (in_flight > 0)
+        g_string_append(text, ", one at a time");
+    g_string_append(text, ". ");
+}
+
+/* What a place can wait for that its own misses do not show. */
+static void append_other_waits(GString *text, const struct profile *profile,
+                               const struct cost *cost)
+{
+    static const double LARGE_PART = 0.25;
+    static const struct {
+        enum metric metric;
+        const char *cause;
+    } waits[] = {{METRIC_STALL_WALK, "page walks"},
+                 {METRIC_STALL_BANDWIDTH, "bandwidth"},
+                 {METRIC_STALL_COHERENCE, "lines that another core wrote"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
+        double part = ratio(cost->values[waits[i].metric], cost->values[METRIC_STALL_CYCLES]);
+        if (part >= LARGE_PART)
+            g_string_append_printf(text, "%s of the wait is for %s. ", figure_share(part).text,
+                                   waits[i].cause);
+    }
+    enum level first = first_data_level(profile);
+    if (cost_at_level(cost, first, TALLY_MERGED) > cost_at_level(cost, first, TALLY_MISSES))
+        g_string_append_printf(text, "%s accesses found their line still on its way. ",
+                               figure_count(profile, cost, level_metric(first, TALLY_MERGED)).text);
+}
+
+static void add_evidence(struct grid *grid, const struct breakdown *breakdown,
+                         const struct cost *cost)
+{
+    const struct profile *profile = breakdown->profile;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (breakdown->order == METRIC_STALL_CYCLES && first_data_level(profile) != LEVEL_MEMORY) {
+        append_misses(text, profile, cost);
+        append_other_waits(text, profile, cost);
+    }
+    double error;
+    if (uncertainty_error(&cost->uncertainty, breakdown->order, &error) &&
+        profile_estimates(profile, breakdown->order) &&
+        error > DOUBTFUL * cost->values[breakdown->order])
+        g_string_append_printf(text, "Its time is uncertain: %s.",
+                               figure_margin(profile, cost, breakdown->order).text);
+    grid_paragraph(grid, STYLE_PLAIN, PLACE_COLUMN, text->str);
+}
+
+static struct grid *new_grid(bool with_measured)
+{
+    struct grid *grid = grid_new();
+    grid_column(grid, COLUMN_NUMBER, with_measured ? "modelled" : "");
+    grid_column(grid, COLUMN_NUMBER, with_measured ? "measured" : "");
+    for (int i = 0; i < 3; i++)
+        grid_column(grid, COLUMN_TEXT, "");
+    return grid;
+}
+
+const struct instruction *hotspots_print(const struct profile *profile, enum metric order,
+                                         const struct page *page)
+{
+    const uint64_t *total = profile->total.values;
+    bool both = profile->facts.modelled && profile->facts.recorded;
+    struct breakdown *breakdown = breakdown_new(profile, &place_view, order);
+    struct sources *sources = sources_new(profile);
+    struct grid *grid = new_grid(both);
+    for (guint i = 0; i < MIN(breakdown->rows->len, MOST_PLACES); i++) {
+        const struct row *row = breakdown_row(breakdown, i);
+        double share = ratio(row->weight, total[profile_time_metric(profile)]);
+        if (i > 0 && share < (i < FEWEST_PLACES ? WORTH_SHOWING / 2 : WORTH_SHOWING))
+            break;
+        struct cost cost = {0};
+        breakdown_add_row_cost(breakdown, row, &cost);
+        grid_row(grid, STYLE_STRONG);
+        grid_cellf(grid, "%4s", figure_share(share).text);
+        double measured = ratio(cost.values[METRIC_SAMPLES], total[METRIC_SAMPLES]);
+        grid_cell(grid, both ? figure_share(measured).text : NULL);
+        add_place(grid, breakdown, sources, row->subject);
+        add_evidence(grid, breakdown, &cost);
+    }
+    grid_print(grid, page);
+    sources_print_warnings(sources, page);
+    const struct instruction *first =
+        breakdown->rows->len ? breakdown_row(breakdown, 0)->subject : NULL;
+    sources_free(sources);
+    breakdown_free(breakdown);
+    return first;
+}

@@ -1,0 +1,169 @@
+#include "report/summary.h"
+
+#include "report/figures.h"
+#include "report/grid.h"
+#include "report/heading.h"
+#include "report/hotspots.h"
+#include "report/label.h"
+
+#include <string.h>
+
+/* Below this share of the time spent waiting, places are ranked by all their time. */
+static const double MEMORY_MATTERS = 0.05;
+
+struct slice {
+    enum metric metric;
+    const char *name;
+    bool only_if_any;
+};
+
+static double share_of_time(const struct profile *profile, enum metric metric)
+{
+    return ratio(profile->total.values[metric], profile->total.values[METRIC_CYCLES]);
+}
+
+static void print_slices(const struct profile *profile, const struct page *page, enum style style,
+                         const char *lead, const struct slice *slices)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const struct slice *slice = slices; slice->name; slice++) {
+        double share = share_of_time(profile, slice->metric);
+        if (profile_has(profile, slice->metric) && (share > 0 || !slice->only_if_any))
+            g_string_append_printf(text, "%s%s %s", text->len ? "   " : ":  ", slice->name,
+                                   figure_share(share).text);
+    }
+    page_paragraph(page, style, 0, "%s%s", lead, text->str);
+}
+
+static void print_verdict(const struct profile *profile, const struct page *page)
+{
+    static const struct slice waits[] = {{METRIC_STALL_L2, "l2", false},
+                                         {METRIC_STALL_L3, "l3", false},
+                                         {METRIC_STALL_MEMORY, "dram", false},
+                                         {METRIC_STALL_COHERENCE, "other cores", true},
+                                         {METRIC_STALL_WALK, "page walks", false},
+                                         {METRIC_STALL_BANDWIDTH, "bandwidth", false},
+                                         {0}};
+    static const struct slice work[] = {{METRIC_COMPUTE_CYCLES, "compute", false},
+                                        {METRIC_BRANCH_CYCLES, "mispredicted branches", false},
+                                        {0}};
+    g_autofree char *verdict =
+        g_strdup_printf("Waiting for memory %s of the time",
+                        figure_share(share_of_time(profile, METRIC_STALL_CYCLES)).text);
+    print_slices(profile, page, STYLE_STRONG, verdict, waits);
+    print_slices(profile, page, STYLE_PLAIN, "The rest", work);
+    page_gap(page);
+}
+
+static void print_levels(const struct profile *profile, const struct page *page)
+{
+    static const struct {
+        unsigned tally;
+        enum column_kind kind;
+        const char *title;
+    } columns[] = {{TALLY_ACCESSES, COLUMN_NUMBER, "accesses"},
+                   {TALLY_HITS, COLUMN_NUMBER, "=    hits"},
+                   {TALLY_MERGED, COLUMN_NUMBER, "+  merged"},
+                   {TALLY_MISSES, COLUMN_NUMBER, "+  misses"},
+                   {TALLY_FILLS, COLUMN_DETAIL, "    fills"},
+                   {TALLY_FILLS_BY + CAUSE_PREFETCH, COLUMN_DETAIL, "by prefetch"},
+                   {TALLY_WRITEBACKS, COLUMN_DETAIL, "writebacks"}};
+    struct grid *grid = grid_new();
+    grid_column(grid, COLUMN_TEXT, "");
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        grid_column(grid, columns[i].kind, columns[i].title);
+    for (enum level level = 0; level < LEVEL_COUNT; level++) {
+        if (!profile_has_level(profile, level))
+            continue;
+        grid_row(grid, STYLE_PLAIN);
+        grid_cellf(grid, "  %s", level_name(level));
+        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+            enum metric metric = level_metric(level, columns[i].tally);
+            grid_cell(grid, profile_has(profile, metric)
+                                ? figure_count(profile, &profile->total, metric).text
+                                : NULL);
+        }
+    }
+    grid_print(grid, page);
+    page_gap(page);
+}
+
+static void print_missing_lines_hint(const struct instruction *top, const struct page *page)
+{
+    const struct module *module = top->function->module;
+    if (top->frame || !module->path)
+        return;
+    if (module->lines_skipped)
+        page_paragraph(
+            page, STYLE_PLAIN, 0,
+            "The run was too short to be worth reading the lines of %s; --exact reads them.",
+            label_module(module));
+    else
+        page_paragraph(page, STYLE_PLAIN, 0,
+                       "For source lines in %s, build it with -g or install its debug symbols.",
+                       label_module(module));
+}
+
+static const struct instruction *print_body(const struct profile *profile, const struct page *page)
+{
+    enum metric order = profile_time_metric(profile);
+    const struct instruction *top = NULL;
+    heading_print(profile, page);
+    page_gap(page);
+    if (profile->total.values[METRIC_CYCLES] > 0) {
+        print_verdict(profile, page);
+        if (share_of_time(profile, METRIC_STALL_CYCLES) >= MEMORY_MATTERS)
+            order = METRIC_STALL_CYCLES;
+        else
+            page_paragraph(page, STYLE_PLAIN, 0, "Memory is not the limit. The time goes to:");
+    }
+    if (profile->total.values[order] > 0)
+        top = hotspots_print(profile, order, page);
+    else
+        page_paragraph(page, STYLE_PLAIN, 0, "No %s were counted.", metric_name(order));
+    page_gap(page);
+    if (first_data_level(profile) != LEVEL_MEMORY)
+        print_levels(profile, page);
+    if (top)
+        print_missing_lines_hint(top, page);
+    caveats_print(profile, page);
+    return top;
+}
+
+void summary_print(const struct profile *profile, FILE *out)
+{
+    struct page page = page_of(out);
+    print_body(profile, &page);
+}
+
+static char *shell_word(const char *word)
+{
+    static const char PLAIN[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+.,:/@";
+    return word[strspn(word, PLAIN)] ? g_shell_quote(word) : g_strdup(word);
+}
+
+/* Commands find the newest profile in this folder by themselves. */
+static void print_next_steps(const char *path, const struct instruction *top,
+                             const struct page *page)
+{
+    g_autofree char *word = shell_word(path);
+    g_autofree char *where = strchr(path, '/') ? g_strconcat(" ", word, NULL) : g_strdup("");
+    if (!top || function_is_unknown(top->function)) {
+        page_paragraph(page, STYLE_PLAIN, 0, "Saved %s.  Next: linefill report%s --by instruction",
+                       path, where);
+        return;
+    }
+    g_autofree char *name = label_function(top->function), *function = shell_word(name);
+    page_paragraph(page, STYLE_PLAIN, 0,
+                   "Saved %s.  Next: linefill annotate%s %s  |  linefill report%s --by line", path,
+                   where, function, where);
+}
+
+void summary_print_saved(const struct profile *profile, FILE *out)
+{
+    struct page page = page_of(out);
+    const struct instruction *top = print_body(profile, &page);
+    const char *path = profile->paths->pdata[0];
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        print_next_steps(path, top, &page);
+}

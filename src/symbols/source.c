@@ -1,0 +1,63 @@
+#include "symbols/source.h"
+
+#include <glib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LARGEST_SOURCE = 64 << 20 }; /* bytes; SQLite's amalgamation has 9 MiB */
+
+static const uint32_t FNV_OFFSET = 2166136261u, FNV_PRIME = 16777619u;
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+struct source {
+    char *text;
+    GPtrArray *lines;
+};
+
+struct source *source_read(const char *path)
+{
+    struct stat status;
+    char *text;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE ||
+        !g_file_get_contents(path, &text, NULL, NULL))
+        return NULL;
+    struct source *source = g_new(struct source, 1);
+    *source = (struct source){text, g_ptr_array_new()};
+    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+    for (char *line; (line = strsep(&text, "\n"));)
+        g_ptr_array_add(source->lines, g_strchomp(line + strspn(line, " \t")));
+    return source;
+}
+
+void source_free(struct source *source)
+{
+    if (!source)
+        return;
+    g_ptr_array_unref(source->lines);
+    g_free(source->text);
+    g_free(source);
+}
+
+const char *source_line(const struct source *source, unsigned line)
+{
+    return source && line - 1 < source->lines->len ? source->lines->pdata[line - 1] : NULL;
+}
+
+uint32_t source_line_hash(const struct source *source, unsigned line)
+{
+    const char *text = source_line(source, line);
+    if (!text)
+        return 0;
+    uint32_t hash = FNV_OFFSET;
+    for (; *text; text++)
+        if (!g_ascii_isspace(*text))
+            hash = (hash ^ (uint8_t)*text) * FNV_PRIME;
+    return hash;
+}
+
+double file_modified(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mtim.tv_sec + status.st_mtim.tv_nsec * 1e-9 : 0;
+}
