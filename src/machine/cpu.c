@@ -98,7 +98,6 @@ static void narrow_to_fastest_kind(hwloc_topology_t topology, hwloc_bitmap_t usa
         if (hwloc_cpukinds_get_info(topology, kind, members, NULL, NULL, NULL, 0) == 0 &&
             hwloc_bitmap_intersects(members, usable)) {
             hwloc_bitmap_and(usable, usable, members);
-            cpu->kind = kind;
             break;
         }
     hwloc_bitmap_free(members);

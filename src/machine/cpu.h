@@ -21,7 +21,6 @@ struct cpu {
     char brand[80];  /* may be empty */
     unsigned family;
     unsigned model; /* or Arm's part number */
-    int kind;       /* from 0, slowest first */
     int kind_count;
     cpu_set_t cores; /* one thread of each core of that kind that this process may use */
     double max_hz;   /* 0 if unknown */

@@ -80,13 +80,12 @@ char *host_title(const struct cpu *cpu)
 
 char *host_saved_path(const struct cpu *cpu)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_string_printf(name, "%s-%u-%u", *cpu->brand ? cpu->brand : cpu->vendor, cpu->family,
-                    cpu->model);
-    if (cpu->kind_count > 1)
-        g_string_append_printf(name, "-kind%d", cpu->kind);
-    g_strcanon(g_string_ascii_down(name)->str, G_CSET_a_2_z G_CSET_DIGITS, '-');
-    return g_strdup_printf("%s/linefill/host-%s.ini", g_get_user_config_dir(), name->str);
+    /* Kinds of core that have one model number differ in their L2. */
+    g_autofree char *name =
+        g_strdup_printf("%s-%u-%u-%" PRIu64 "k", *cpu->brand ? cpu->brand : cpu->vendor,
+                        cpu->family, cpu->model, cpu->caches[LEVEL_L2].size / 1024);
+    g_autofree char *plain = g_strcanon(g_ascii_strdown(name, -1), G_CSET_a_2_z G_CSET_DIGITS, '-');
+    return g_strdup_printf("%s/linefill/host-%s.ini", g_get_user_config_dir(), plain);
 }
 
 static void credit_preset(struct machine_draft *draft)

@@ -144,7 +144,7 @@ const char *section_name(enum section section)
 
 static const struct machine_level *level_of(const struct machine *machine, enum section section)
 {
-    return sections[section].keys == level_keys ? &machine->levels[section - SECTION_LEVELS] : NULL;
+    return &machine->levels[section - SECTION_LEVELS];
 }
 
 bool section_is_optional(enum section section)
@@ -152,14 +152,18 @@ bool section_is_optional(enum section section)
     return !sections[section].keys[0].fallback;
 }
 
+uint64_t section_slots(const struct machine *machine, enum section section)
+{
+    if (section == SECTION_DTLB || section == SECTION_STLB)
+        return (section == SECTION_DTLB ? machine->dtlb : machine->stlb).entries;
+    return level_of(machine, section)->size / level_of(machine, section)->line;
+}
+
 bool section_exists(const struct machine *machine, enum section section)
 {
-    const struct machine_level *level = level_of(machine, section);
-    if (level)
-        return level->size > 0;
-    if (section == SECTION_DTLB || section == SECTION_STLB)
-        return (section == SECTION_DTLB ? machine->dtlb : machine->stlb).entries > 0;
-    return true;
+    if (sections[section].keys == level_keys)
+        return level_of(machine, section)->size > 0;
+    return !section_is_optional(section) || section_slots(machine, section) > 0;
 }
 
 const struct key *section_keys(enum section section)

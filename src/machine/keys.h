@@ -56,6 +56,9 @@ static inline enum section level_section(enum level level)
 bool section_is_optional(enum section section);
 bool section_exists(const struct machine *machine, enum section section);
 
+/* The lines of a level that exists, or the entries of a TLB. */
+uint64_t section_slots(const struct machine *machine, enum section section);
+
 /* Ends at a key without a name. */
 const struct key *section_keys(enum section section);
 

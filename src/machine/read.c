@@ -134,15 +134,17 @@ struct machine_draft *draft_parse(const char *text, size_t length, const char *s
 struct machine_draft *draft_read(const char *path, GError **error)
 {
     FILE *file = fopen(path, "re");
-    g_autofree char *text = g_malloc(MACHINE_MAX_FILE + 1);
+    char *text = g_malloc(MACHINE_MAX_FILE + 1);
     size_t length = file ? fread(text, 1, MACHINE_MAX_FILE + 1, file) : 0;
-    int cause = !file || ferror(file) ? errno : 0;
+    struct machine_draft *draft = NULL;
+    if (file && !ferror(file))
+        draft = draft_parse(text, length, path, error);
+    else
+        error_set(error, "cannot read the machine file %s: %s", path, g_strerror(errno));
     if (file)
         fclose(file);
-    if (!cause)
-        return draft_parse(text, length, path, error);
-    error_set(error, "cannot read the machine file %s: %s", path, g_strerror(cause));
-    return NULL;
+    g_free(text);
+    return draft;
 }
 
 bool machine_parse(const char *text, const char *source, struct machine *machine, GError **error)

@@ -7,20 +7,11 @@
 
 enum { NOTE_COLUMN = 30 };
 
-/* The lines of a level, or the entries of a TLB. */
-static uint64_t slot_count(const struct machine *machine, enum section section)
-{
-    if (section == SECTION_DTLB || section == SECTION_STLB)
-        return (section == SECTION_DTLB ? machine->dtlb : machine->stlb).entries;
-    const struct machine_level *level = &machine->levels[section - SECTION_LEVELS];
-    return level->size / level->line;
-}
-
 static char *shown_value(const struct machine *machine, enum section section, const struct key *key)
 {
     const void *field = (const char *)machine + key_offset(section, key);
     /* Unlike a number, `full` stays right when someone changes the size. */
-    if (key->kind == VALUE_WAYS && *(const uint32_t *)field == slot_count(machine, section))
+    if (key->kind == VALUE_WAYS && *(const uint32_t *)field == section_slots(machine, section))
         return g_strdup("full");
     return value_format(key, field);
 }

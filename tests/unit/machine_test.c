@@ -70,7 +70,7 @@ static void a_file_as_people_type_it_is_the_same_machine(void **state)
         "My board: rev. 2\n\n[ L1D ] ; data\n  Size=32 KiB\n\tWAYS : 8 # caf\xe9\n  line = 64B;\n",
         "[l1d]\nsize = 32\xc2\xa0kB\nways = 8-way\nline = \"64\"\nwrite = Write Back\n",
         "[l1d]\nline = 0x40\n[core]\n[l1d]\nsize = 32768\nways = 8\nways = 8\nallocate = TRUE\n",
-        L1D "[l2]\nsize = 0\n",
+        (L1D "[l2]\nsize = 0\n"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
         assert_same(parsed(forms[i]), parsed(L1D));
