@@ -5,8 +5,6 @@
 #include "cli/cli.h"
 #include "profile/profile.h"
 
-enum { DEFAULT_TOP = 20 }; /* rows; with the heading, they fit a small terminal */
-
 /* The sum of the profiles, or the newest if there are none. Says why and returns NULL on failure.
  */
 struct profile *cli_read_profiles(char **paths, int count);

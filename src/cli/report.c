@@ -6,6 +6,8 @@
 
 #include <sys/stat.h>
 
+enum { DEFAULT_TOP = 20 };
+
 struct request {
     struct report report;
     const struct format *format;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+static const double LARGEST_ERROR = 1e18; /* keeps the conversion to an integer defined */
+
 static void clear_field(void *field)
 {
     g_free(((struct field *)field)->name);
@@ -32,7 +34,7 @@ void field_append_value(GString *text, const struct field *field, const struct c
     uint64_t value = cost->values[field->metric];
     double error;
     if (field->is_error && uncertainty_error(&cost->uncertainty, field->metric, &error))
-        value = (uint64_t)fmin(ceil(error), (double)INT64_MAX);
+        value = (uint64_t)fmin(ceil(error), LARGEST_ERROR);
     if (value == 0) /* nine in ten are, and printf would take most of the time */
         g_string_append_c(text, '0');
     else

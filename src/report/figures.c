@@ -44,6 +44,12 @@ uint64_t served_by(const struct profile *profile, const struct cost *cost, enum 
     return unserved;
 }
 
+uint64_t demand_misses(const struct profile *profile, const struct cost *cost)
+{
+    enum level first = first_data_level(profile);
+    return first == LEVEL_MEMORY ? 0 : demand(cost, first, TALLY_MISSES_BY);
+}
+
 enum level main_server(const struct profile *profile, const struct cost *cost)
 {
     enum level best = first_data_level(profile);

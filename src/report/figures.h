@@ -18,6 +18,9 @@ const char *level_label(enum level level);
 /* How many of a cost's loads and stores found their line, or its fill, at `level`. */
 uint64_t served_by(const struct profile *profile, const struct cost *cost, enum level level);
 
+/* How many of them the first level did not serve. */
+uint64_t demand_misses(const struct profile *profile, const struct cost *cost);
+
 /* Of the levels past the first, the one that served the most; the first if they served none. */
 enum level main_server(const struct profile *profile, const struct cost *cost);
 

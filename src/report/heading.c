@@ -36,9 +36,9 @@ static void append_recorded(GString *text, const struct profile *profile)
                                text_seconds(facts->measured_seconds).text);
 }
 
-void heading_print(const struct profile *profile, const struct page *page)
+char *heading_text(const struct profile *profile)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     page_append_fitted(text, profile->facts.command, LONGEST_COMMAND);
     if (profile->paths->len > 1)
         g_string_append_printf(text, " (%u profiles)", profile->paths->len);
@@ -46,7 +46,13 @@ void heading_print(const struct profile *profile, const struct page *page)
         append_modelled(text, profile);
     if (profile->facts.recorded)
         append_recorded(text, profile);
-    page_paragraph(page, STYLE_PLAIN, 0, "%s", text->str);
+    return g_string_free(text, FALSE);
+}
+
+void heading_print(const struct profile *profile, const struct page *page)
+{
+    g_autofree char *text = heading_text(profile);
+    page_paragraph(page, STYLE_PLAIN, 0, "%s", text);
     if (!profile->facts.complete)
         page_paragraph(page, STYLE_HOT, 0,
                        "This profile is incomplete: part of the run was not counted.");

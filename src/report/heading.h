@@ -5,7 +5,10 @@
 #include "profile/profile.h"
 #include "report/page.h"
 
-/* What ran, on what, and for how long; and a warning if the profile is incomplete. */
+/* What ran, on what, and for how long. The caller frees it. */
+char *heading_text(const struct profile *profile);
+
+/* That, and a warning if the profile is incomplete. */
 void heading_print(const struct profile *profile, const struct page *page);
 
 /* The profile's notes, and what its figures are and are not. */

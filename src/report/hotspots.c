@@ -60,9 +60,7 @@ static void add_place(struct grid *grid, const struct breakdown *breakdown, stru
 static void append_misses(GString *text, const struct profile *profile, const struct cost *cost)
 {
     enum level first = first_data_level(profile), server = main_server(profile, cost);
-    uint64_t misses = 0;
-    for (enum level level = first; level != LEVEL_MEMORY;)
-        misses += served_by(profile, cost, level = level_below(profile, level));
+    uint64_t misses = demand_misses(profile, cost);
     if (misses == 0)
         return;
     g_string_append_printf(text, "%s %s miss%s, %s served by %s", text_count(misses).text,

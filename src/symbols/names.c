@@ -64,10 +64,10 @@ static bool is_spelling(char *name, const char *wanted)
 }
 
 /* Old Rust names use dots themselves, and end with a hash and an E. */
-static char *without_clone_suffix(const char *linked)
+char *name_origin(const char *linked)
 {
     const char *hash = g_str_has_prefix(linked, "_ZN") ? g_strrstr(linked, "17h") : NULL;
-    const char *dot = strchr(hash ? hash : linked + 1, '.');
+    const char *dot = strchr(hash ? hash : linked + (*linked == '.'), '.');
     return dot ? g_strndup(linked, dot - linked) : g_strdup(linked);
 }
 
@@ -89,7 +89,7 @@ bool name_matches(const char *linked, const char *wanted)
     g_autofree char *tight = without_spaces(wanted);
     if (strcmp(linked, wanted) == 0 || is_spelling(name_demangle(linked), tight))
         return true;
-    g_autofree char *origin = without_clone_suffix(linked);
+    g_autofree char *origin = name_origin(linked);
     if (strstr(linked + strlen(origin), ".cold"))
         return false;
     return strcmp(origin, wanted) == 0 || is_spelling(name_demangle(origin), tight) ||

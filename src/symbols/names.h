@@ -10,6 +10,9 @@ char *name_demangle(const char *linked);
 /* For a narrow column: no return type, parameters or template arguments. Caller frees. */
 char *name_brief(const char *linked);
 
+/* The linked name that a clone or a cold part was made from; any other as it is. Caller frees. */
+char *name_origin(const char *linked);
+
 /* Whether a user who types `wanted` means this function: its linked or demangled name, with or
  * without parameters, template arguments and leading namespaces. A compiler's clone (.isra.0,
  * .constprop.0) matches its origin's name, but a .cold part, which is never called, does not. */

@@ -1,0 +1,129 @@
+#include "report/diff.h"
+#include "cli/profiles.h"
+
+#include <string.h>
+
+enum { ROWS_OF_EACH = 10 };
+
+struct limit {
+    enum metric metric;
+    double percent;
+};
+
+struct request {
+    struct diff diff;
+    bool sorted;
+    bool json;
+    GArray *limits;
+};
+
+static void add_limit(GArray *limits, const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "=", 2);
+    if (g_strv_length(parts) != 2)
+        cli_usage_error(&diff_command,
+                        "--fail-over takes METRIC=PERCENT, such as cycles=5%%, not '%s'", text);
+    struct limit limit = {cli_metric(&diff_command, "--fail-over", parts[0]),
+                          cli_percent(&diff_command, "--fail-over", g_strstrip(parts[1]))};
+    g_array_append_val(limits, limit);
+}
+
+static void parse(struct request *request, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"by", required_argument, NULL, 'b'},     {"fail-over", required_argument, NULL, 'x'},
+        {"format", required_argument, NULL, 'f'}, {"sort", required_argument, NULL, 's'},
+        {"top", required_argument, NULL, 't'},    {0}};
+    static const char *const views[] = {"function", "line", NULL};
+    static const char *const formats[] = {"text", "json", NULL};
+    for (int letter; (letter = cli_next_option(&diff_command, argc, argv, "", options)) != -1;) {
+        if (letter == 'b')
+            request->diff.by = cli_choice(&diff_command, "--by", optarg, views);
+        else if (letter == 'x')
+            add_limit(request->limits, optarg);
+        else if (letter == 'f')
+            request->json = cli_choice(&diff_command, "--format", optarg, formats) == 1;
+        else if (letter == 's')
+            request->diff.metric = cli_metric(&diff_command, "--sort", optarg);
+        else if (letter == 't')
+            request->diff.top = cli_top(&diff_command, optarg);
+        request->sorted |= letter == 's';
+    }
+    if (argc - optind != SIDES)
+        cli_usage_error(&diff_command, "diff takes two profiles, the old and the new");
+}
+
+static bool both_have(const struct diff *diff, enum metric metric)
+{
+    return cli_profile_has(diff->profiles[OLD], metric) &&
+           cli_profile_has(diff->profiles[NEW], metric);
+}
+
+static bool is_over(const struct diff *diff, const struct limit *limit)
+{
+    uint64_t old = diff->profiles[OLD]->total.values[limit->metric];
+    uint64_t new = diff->profiles[NEW]->total.values[limit->metric];
+    bool over = new > old && (double)(new - old) * 100 > limit->percent *(double)old;
+    if (over)
+        cli_say("%s rose from %s to %s (%s), over the limit of %g%%", metric_name(limit->metric),
+                text_count(old).text, text_count(new).text, diff_growth(old, new).text,
+                limit->percent);
+    return over;
+}
+
+static int compare(struct request *request)
+{
+    struct diff *diff = &request->diff;
+    const struct limit *limits = (const struct limit *)request->limits->data;
+    if (!request->sorted)
+        diff->metric =
+            request->limits->len ? limits[0].metric : profile_time_metric(diff->profiles[NEW]);
+    for (guint i = 0; i < request->limits->len; i++)
+        if (!both_have(diff, limits[i].metric))
+            return STATUS_FAILED;
+    if (!both_have(diff, diff->metric))
+        return STATUS_FAILED;
+    (request->json ? diff_print_json : diff_print_text)(diff, stdout);
+    fflush(stdout);
+    g_autoptr(GPtrArray) warnings = compare_warnings(diff->profiles);
+    for (guint i = 0; i < warnings->len; i++)
+        cli_say("warning: %s", (char *)warnings->pdata[i]);
+    bool regressed = false;
+    for (guint i = 0; i < request->limits->len; i++)
+        regressed |= is_over(diff, &limits[i]);
+    return regressed ? STATUS_REGRESSION : STATUS_OK;
+}
+
+static int diff_main(int argc, char **argv)
+{
+    g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
+    struct request request = {.diff = {.by = DIFF_BY_BOTH, .top = ROWS_OF_EACH}, .limits = limits};
+    parse(&request, argc, argv);
+    struct profile *old = cli_read_profiles(argv + optind, 1);
+    struct profile *new = old ? cli_read_profiles(argv + optind + 1, 1) : NULL;
+    request.diff.profiles[OLD] = old;
+    request.diff.profiles[NEW] = new;
+    int status = new ? compare(&request) : STATUS_FAILED;
+    profile_free(old);
+    profile_free(new);
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Compare two profiles, and fail on a regression",
+    .help = "Usage: linefill diff OLD NEW [OPTION]...\n"
+            "\n"
+            "Shows what changed, in total, by function and by line. Functions and lines are\n"
+            "matched across edits and rebuilds.\n"
+            "\n"
+            "  --fail-over METRIC=PERCENT  return 3 if the total rose by more; may be repeated\n"
+            "  --by function|line          show only one of the two\n"
+            "  --sort METRIC               compare places on this, not on cycles\n"
+            "  --top N                     the rows that text shows of each: 10, or all\n"
+            "  --format text|json\n"
+            "\n"
+            "Example:\n"
+            "  linefill diff main.db branch.db --fail-over cycles=5%\n",
+    .main = diff_main,
+};
