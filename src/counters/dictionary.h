@@ -59,6 +59,7 @@ struct event_table {
     bool fallback;     /* used only if no other table matches */
     unsigned counters; /* programmable ones; 0 if unknown */
     char *source, *perf_source, *papi_source;
+    const struct event *precise; /* a load's miss, which it can sample exactly; or NULL */
     GPtrArray *events;
     GPtrArray *aliases;
 };

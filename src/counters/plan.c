@@ -170,7 +170,7 @@ static bool add_figure(struct draft *draft)
 static bool known_elsewhere(const GPtrArray *tables, const char *name)
 {
     enum metric metric;
-    for (unsigned i = 0; i < tables->len; i++)
+    for (unsigned i = 0; tables && i < tables->len; i++)
         if (table_event(tables->pdata[i], name) || table_alias(tables->pdata[i], name))
             return true;
     return metric_find(name, &metric);

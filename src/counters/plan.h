@@ -38,7 +38,8 @@ void plan_free(struct plan *plan);
 /* Adds what the PMUs' tables give of the ledger: the main figures, or with `all` every one. */
 void plan_add_ledger(struct plan *plan, bool all);
 
-/* Adds a name: see docs/stat.md. One that only another CPU in `tables` has is no error. */
+/* Adds a name: see docs/stat.md. One that only another CPU in `tables` has is no error. `tables`
+ * may be NULL. */
 bool plan_add(struct plan *plan, const GPtrArray *tables, const char *name, GError **error);
 
 #endif

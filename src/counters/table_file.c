@@ -217,6 +217,13 @@ static bool read_cpu(GKeyFile *file, struct event_table *table, GError **error)
     return table->match;
 }
 
+static bool read_precise(GKeyFile *file, struct event_table *table, GError **error)
+{
+    g_autofree char *name = text_of(file, "cpu", "precise");
+    table->precise = name ? table_event(table, name) : NULL;
+    return !name || table->precise || failure(error, "precise: there is no event '%s'", name);
+}
+
 static void event_free(void *data)
 {
     struct event *event = data;
@@ -260,7 +267,8 @@ struct event_table *table_file_read(const char *folder, const char *name, GError
     table->events = g_ptr_array_new_with_free_func(event_free);
     table->aliases = g_ptr_array_new_with_free_func(alias_free);
     if (merge(file, folder, name, 0, error) && read_cpu(file, table, error) &&
-        read_events(file, table, error) && read_aliases(file, table, error))
+        read_events(file, table, error) && read_aliases(file, table, error) &&
+        read_precise(file, table, error))
         return table;
     g_prefix_error(error, "%s/%s.ini: ", folder, name);
     table_free(table);

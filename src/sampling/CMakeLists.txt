@@ -1,0 +1,1 @@
+linefill_library(sampling USES base counters ledger symbols PACKAGES capstone)
