@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "cli/cli.h"
 #include "counters/access.h"
+#include "counters/selftest.h"
 #include "counters/source.h"
 #include "counters/sysfs.h"
 
@@ -180,6 +181,7 @@ static bool start_perf(struct session *session, GError **error)
     session->refusal = access_explain(access);
     if (session->refusal && !request->command)
         return failure(error, "%s", session->refusal);
+    selftest_avoid_held_counters(session->plan);
     session->source = perf_source_new(session->plan);
     if (request->system_wide || request->interval_ms)
         perf_source_test(session->source);

@@ -73,6 +73,7 @@ void check_counters(GArray *checks, const GPtrArray *pmus, const GPtrArray *tabl
 {
     bool permitted = check_access(checks);
     struct plan *plan = plan_everything(pmus, tables);
+    selftest_avoid_held_counters(plan);
     struct selftest *selftest = selftest_new();
     for (unsigned p = 0; p < pmus->len; p++) {
         const struct pmu *pmu = pmus->pdata[p];

@@ -89,8 +89,10 @@ static void add_event(struct draft *draft, const struct pmu *pmu, const struct e
                       int sign)
 {
     struct counter counter = raw_counter(pmu, event_config(event), event);
-    if (event->code == ARMV7_CYCLES && g_str_has_prefix(pmu->name, "armv7"))
+    if (event->code == ARMV7_CYCLES && g_str_has_prefix(pmu->name, "armv7")) {
         counter.encoding.config = ARMV7_CYCLE_COUNTER;
+        counter.spare_config = ARMV7_CYCLES;
+    }
     add_counter(draft, counter, sign);
 }
 

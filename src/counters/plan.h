@@ -10,6 +10,7 @@ struct counter {
     unsigned index;        /* in the plan */
     const struct pmu *pmu; /* NULL for one of the kernel's software events */
     struct encoding encoding;
+    uint64_t spare_config; /* the same event on a general counter, if it has one of its own */
     enum event_test test;
     char *label; /* "L2D_CACHE_REFILL (0x17)" */
 };

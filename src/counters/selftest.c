@@ -149,6 +149,17 @@ enum verdict selftest_quick(struct selftest *selftest, const struct counter *cou
     return count ? VERDICT_WORKS : verdict_on_zero(counter->test);
 }
 
+void selftest_avoid_held_counters(struct plan *plan)
+{
+    struct selftest *selftest = selftest_new();
+    for (unsigned i = 0; i < plan->counters->len; i++) {
+        struct counter *counter = plan->counters->pdata[i];
+        if (counter->spare_config && selftest_quick(selftest, counter) == VERDICT_UNSURE)
+            counter->encoding.config = counter->spare_config;
+    }
+    selftest_free(selftest);
+}
+
 struct trial selftest_trial(struct selftest *selftest, const struct counter *counter)
 {
     struct bench bench;

@@ -22,6 +22,10 @@ enum verdict {
 /* Stops at the first count, which a working counter gives within a millisecond or so. */
 enum verdict selftest_quick(struct selftest *selftest, const struct counter *counter);
 
+/* Moves an event to a general counter if another user, such as linefill.ko, holds its own. Left to
+ * wait for that one, it would also keep the events after it off the PMU for most of the time. */
+void selftest_avoid_held_counters(struct plan *plan);
+
 struct trial {
     enum state state; /* the rest holds only if this is STATE_COUNTING */
     uint64_t loads;   /* in each of the two loops */
