@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The codes come from Arm's and Intel's published event lists and, for AMD, from perf's tables.
- * The kernel's generic cache events are no substitute: on Arm, cache-misses counts L1 refills.
+ * The codes are those of data/events/, which names their sources. The kernel's generic cache events
+ * are no substitute: on Arm, cache-misses counts L1 refills.
  */
 #include <linux/perf_event.h>
 
@@ -10,133 +10,143 @@
 #if defined(CONFIG_ARM) || defined(CONFIG_ARM64)
 #include <asm/cputype.h>
 
-#define MIDR_PART(midr) ((midr)&0xff00fff0) /* implementer and part number */
-#define NEOVERSE_N1 0x4100d0c0
-#define NEOVERSE_V1 0x4100d400
-#define IS_CORTEX_V7(midr) (((midr)&0xff00f000) == 0x4100c000)
-
 /* The architecture fixes these, so they also serve cores that are not named here. */
-#define ARM_COMMON_CODES                                                                           \
-	[EVENT_CYCLES] = 0x11, [EVENT_INSTRUCTIONS] = 0x08, [EVENT_L1D_ACCESSES] = 0x13,           \
-	[EVENT_L1D_FILLS] = 0x03, [EVENT_L1D_WRITEBACKS] = 0x15, [EVENT_L2_ACCESSES] = 0x16,       \
-	[EVENT_L2_FILLS] = 0x17, [EVENT_L2_WRITEBACKS] = 0x18, [EVENT_DTLB_MISSES] = 0x05
+#define ARM_COMMON                                                                                 \
+	.codes[EVENT_CYCLES] = 0x11, .codes[EVENT_INSTRUCTIONS] = 0x08,                            \
+	.codes[EVENT_MEM_ACCESS] = 0x13, .codes[EVENT_L1D_ACCESSES] = 0x04,                        \
+	.codes[EVENT_L1D_FILLS] = 0x03, .codes[EVENT_L1D_WRITEBACKS] = 0x15,                       \
+	.codes[EVENT_L2_ACCESSES] = 0x16, .codes[EVENT_L2_FILLS] = 0x17,                           \
+	.codes[EVENT_L2_WRITEBACKS] = 0x18, .codes[EVENT_DTLB_MISSES] = 0x05,                      \
+	.accesses = EVENT_MEM_ACCESS
 
 static const struct linefill_core cortex_v7 = {
-	.codes = { ARM_COMMON_CODES },
+	ARM_COMMON,
 	.ignored_bits = ~0xffULL,
-	.accesses = EVENT_L1D_ACCESSES,
 	.last_level = EVENT_L2_FILLS,
+};
+
+static const struct linefill_core dynamiq = {
+	ARM_COMMON,
+	.codes[EVENT_L3_ACCESSES] = 0x2b,
+	.codes[EVENT_L3_FILLS] = 0x2a,
+	.ignored_bits = ~0xffffULL,
+	.last_level = EVENT_L3_FILLS,
 };
 
 static const struct linefill_core other_arm = {
-	.codes = { ARM_COMMON_CODES },
+	ARM_COMMON,
 	.ignored_bits = ~0xffffULL,
-	.accesses = EVENT_L1D_ACCESSES,
 	.last_level = EVENT_L2_FILLS,
-};
-
-static const struct linefill_core neoverse = {
-	.codes = { ARM_COMMON_CODES, [EVENT_L3_MISSES] = 0x37, [EVENT_L3_FILLS] = 0x2a },
-	.ignored_bits = ~0xffffULL,
-	.accesses = EVENT_L1D_ACCESSES,
-	.last_level = EVENT_L3_MISSES,
 };
 
 const struct linefill_core *linefill_this_core(void)
 {
 	u32 midr = read_cpuid_id();
 
-	if (MIDR_PART(midr) == NEOVERSE_N1 || MIDR_PART(midr) == NEOVERSE_V1)
-		return &neoverse;
-	return IS_CORTEX_V7(midr) ? &cortex_v7 : &other_arm;
+	if (midr >> 24 != ARM_CPU_IMP_ARM)
+		return &other_arm;
+	switch (midr >> 4 & 0xfff) {
+	case 0xc05 ... 0xc0f: /* Cortex-A5 to A17 */
+		return &cortex_v7;
+	case 0xd05:	      /* Cortex-A55 */
+	case 0xd0a ... 0xd0d: /* Cortex-A75 to A77, Neoverse N1 */
+	case 0xd40 ... 0xd41: /* Neoverse V1, Cortex-A78 */
+		return &dynamiq;
+	default:
+		return &other_arm;
+	}
 }
 
 #else
 
 static const struct linefill_core unknown = {
-	.accesses = EVENT_L1D_ACCESSES,
+	.accesses = EVENT_LOADS,
 	.last_level = EVENT_L2_FILLS,
 };
 
 #ifdef CONFIG_X86
 
 /* Architectural: every Intel core has these. */
-#define INTEL_COMMON_CODES                                                                         \
-	[EVENT_CYCLES] = 0x003c, [EVENT_INSTRUCTIONS] = 0x00c0, [EVENT_L3_ACCESSES] = 0x4f2e,      \
-	[EVENT_L3_MISSES] = 0x412e
+#define INTEL_COMMON                                                                               \
+	.codes[EVENT_CYCLES] = 0x003c, .codes[EVENT_INSTRUCTIONS] = 0x00c0,                        \
+	.codes[EVENT_L3_ACCESSES] = 0x4f2e, .codes[EVENT_L3_MISSES] = 0x412e,                      \
+	.accesses = EVENT_LOADS, .last_level = EVENT_L3_MISSES
 
-#define INTEL_CORE(...)                                                                            \
-	{                                                                                          \
-		.codes = { INTEL_COMMON_CODES, __VA_ARGS__ }, .accesses = EVENT_LOADS,             \
-		.last_level = EVENT_L3_MISSES                                                      \
-	}
+static const struct linefill_core other_intel = { INTEL_COMMON };
 
-static const struct linefill_core other_intel = INTEL_CORE();
+static const struct linefill_core nehalem = {
+	INTEL_COMMON,
+	.codes[EVENT_LOADS] = 0x010b,
+	.codes[EVENT_STORES] = 0x020b,
+	.codes[EVENT_L1D_FILLS] = 0x0151,
+	.codes[EVENT_L2_ACCESSES] = 0xff24,
+	.codes[EVENT_L2_MISSES] = 0xaa24,
+	.codes[EVENT_L2_FILLS] = 0x07f1,
+};
 
-static const struct linefill_core nehalem = INTEL_CORE(
-	[EVENT_LOADS] = 0x010b, [EVENT_STORES] = 0x020b, [EVENT_L1D_FILLS] = 0x0151,
-	[EVENT_L2_ACCESSES] = 0xff24, [EVENT_L2_MISSES] = 0xaa24, [EVENT_L2_FILLS] = 0x07f1);
+static const struct linefill_core sandy_bridge = {
+	INTEL_COMMON,
+	.codes[EVENT_LOADS] = 0x81d0,
+	.codes[EVENT_STORES] = 0x82d0,
+	.codes[EVENT_L1D_FILLS] = 0x0151,
+	.codes[EVENT_L2_FILLS] = 0x07f1,
+};
 
-static const struct linefill_core sandy_bridge =
-	INTEL_CORE([EVENT_LOADS] = 0x81d0, [EVENT_STORES] = 0x82d0, [EVENT_L1D_FILLS] = 0x0151,
-		   [EVENT_L2_FILLS] = 0x07f1);
+static const struct linefill_core skylake = {
+	INTEL_COMMON,
+	.codes[EVENT_LOADS] = 0x81d0,
+	.codes[EVENT_STORES] = 0x82d0,
+	.codes[EVENT_L1D_FILLS] = 0x0151,
+	.codes[EVENT_L2_ACCESSES] = 0xff24,
+	.codes[EVENT_L2_MISSES] = 0x3f24,
+	.codes[EVENT_L2_FILLS] = 0x1ff1,
+};
 
-static const struct linefill_core skylake = INTEL_CORE(
-	[EVENT_LOADS] = 0x81d0, [EVENT_STORES] = 0x82d0, [EVENT_L1D_FILLS] = 0x0151,
-	[EVENT_L2_ACCESSES] = 0xff24, [EVENT_L2_MISSES] = 0x3f24, [EVENT_L2_FILLS] = 0x1ff1);
-
-static const struct linefill_core golden_cove = INTEL_CORE(
-	[EVENT_LOADS] = 0x81d0, [EVENT_STORES] = 0x82d0, [EVENT_L1D_FILLS] = 0x0151,
-	[EVENT_L2_ACCESSES] = 0xff24, [EVENT_L2_MISSES] = 0x3f24, [EVENT_L2_FILLS] = 0x1f25);
+static const struct linefill_core golden_cove = {
+	INTEL_COMMON,
+	.codes[EVENT_LOADS] = 0x81d0,
+	.codes[EVENT_STORES] = 0x82d0,
+	.codes[EVENT_L1D_FILLS] = 0x0151,
+	.codes[EVENT_L2_ACCESSES] = 0xff24,
+	.codes[EVENT_L2_MISSES] = 0x3f24,
+	.codes[EVENT_L2_FILLS] = 0x1f25,
+};
 
 /* Zen's L3 has a PMU of its own, so L2 is the last level that a core can see. */
 static const struct linefill_core zen = {
-	.codes = { [EVENT_CYCLES] = 0x0076,
-		   [EVENT_INSTRUCTIONS] = 0x00c0,
-		   [EVENT_LOADS] = 0x0129,
-		   [EVENT_STORES] = 0x0229,
-		   [EVENT_L2_ACCESSES] = 0xf960,
-		   [EVENT_L2_MISSES] = 0x0964 },
+	.codes[EVENT_CYCLES] = 0x0076,
+	.codes[EVENT_INSTRUCTIONS] = 0x00c0,
+	.codes[EVENT_LOADS] = 0x0129,
+	.codes[EVENT_STORES] = 0x0229,
+	.codes[EVENT_L2_ACCESSES] = 0xf960,
+	.codes[EVENT_L2_MISSES] = 0x0964,
 	.accesses = EVENT_LOADS,
 	.last_level = EVENT_L2_MISSES,
 };
 
-static const struct linefill_core *intel_core(unsigned int model)
-{
-	switch (model) {
-	case 0x1a:
-	case 0x1e:
-	case 0x1f:
-		return &nehalem;
-	case 0x2a:
-	case 0x2d:
-		return &sandy_bridge;
-	case 0x4e:
-	case 0x55:
-	case 0x5e:
-	case 0x8e:
-	case 0x9e:
-	case 0xa5:
-	case 0xa6:
-		return &skylake;
-	case 0x8f:
-	case 0x97:
-	case 0x9a:
-		return &golden_cove;
-	default:
-		return &other_intel;
-	}
-}
+static const struct {
+	const struct linefill_core *core;
+	u8 models[6]; /* of family 6 */
+} intel_cores[] = {
+	{ &nehalem, { 0x1a, 0x1e, 0x1f, 0x2e } },
+	{ &sandy_bridge, { 0x2a } },
+	{ &skylake, { 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 } },
+	{ &golden_cove, { 0x8f, 0x97, 0x9a, 0xb7, 0xba, 0xbf } },
+};
 
 const struct linefill_core *linefill_this_core(void)
 {
 	const struct cpuinfo_x86 *cpu = &boot_cpu_data;
+	unsigned int i;
 
-	if (cpu->x86_vendor == X86_VENDOR_INTEL && cpu->x86 == 6)
-		return intel_core(cpu->x86_model);
 	if (cpu->x86_vendor == X86_VENDOR_AMD && (cpu->x86 == 0x17 || cpu->x86 == 0x19))
 		return &zen;
-	return &unknown;
+	if (cpu->x86_vendor != X86_VENDOR_INTEL || cpu->x86 != 6)
+		return &unknown;
+	for (i = 0; i < ARRAY_SIZE(intel_cores); i++)
+		if (memchr(intel_cores[i].models, cpu->x86_model, sizeof(intel_cores[i].models)))
+			return intel_cores[i].core;
+	return &other_intel;
 }
 
 #else

@@ -68,6 +68,17 @@ static ssize_t format_share(const struct linefill_snapshot *snapshot, unsigned i
 	return sysfs_emit(buf, "%u.%02u\n", hundredths / 100, hundredths % 100);
 }
 
+static ssize_t format_code(const struct linefill_snapshot *snapshot, unsigned int event, char *buf)
+{
+	const struct linefill_event *chosen = &settings->events.list[event];
+
+	if (chosen->id == EVENT_RAW)
+		return sysfs_emit(buf, "0x%llx\n", chosen->raw_code);
+	if (!snapshot->core->codes[chosen->id])
+		return -ENODATA;
+	return sysfs_emit(buf, "0x%x\n", snapshot->core->codes[chosen->id]);
+}
+
 static int append_event(const struct linefill_snapshot *snapshot, unsigned int event, char *buf,
 			int at)
 {
@@ -123,10 +134,7 @@ static ssize_t show(struct kobject *folder, struct kobj_attribute *attr, char *b
 static struct cpu_file snapshot_file = CPU_FILE(snapshot);
 
 static const struct cpu_file event_files[] = {
-	CPU_FILE(state),
-	CPU_FILE(total),
-	CPU_FILE(interval),
-	CPU_FILE(share),
+	CPU_FILE(state), CPU_FILE(total), CPU_FILE(interval), CPU_FILE(share), CPU_FILE(code),
 };
 
 /* All CPUs share these. */

@@ -8,7 +8,7 @@
 /* Lays out the folder for these settings. Call it while no CPU has one. */
 void linefill_cpu_files_prepare(const struct linefill_settings *settings, umode_t mode);
 
-/* Removal waits for readers, so a CPU's sampler need only be started for as long as it has files. */
+/* Removal waits for readers, so the CPU's sampler may stop once it returns. */
 int linefill_cpu_files_add(unsigned int cpu);
 void linefill_cpu_files_remove(unsigned int cpu);
 

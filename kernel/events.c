@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/bitops.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/smp.h>
 #include <linux/string.h>
 
 #include "cores.h"
@@ -11,6 +13,7 @@
 static const char *const names[EVENT_RAW] = {
 	[EVENT_CYCLES] = "cycles",
 	[EVENT_INSTRUCTIONS] = "instructions",
+	[EVENT_MEM_ACCESS] = "mem_access", /* Arm's name for loads plus stores */
 	[EVENT_LOADS] = "loads",
 	[EVENT_STORES] = "stores",
 	[EVENT_L1D_ACCESSES] = "l1d.accesses",
@@ -50,20 +53,22 @@ static int add_event(struct linefill_events *events, enum linefill_event_id id, 
 	return 0;
 }
 
+static void note_last_level(void *ids)
+{
+	set_bit(linefill_this_core()->last_level, ids);
+}
+
 /* In order of need, since the last ones go without when counters are short. */
 static int add_defaults(struct linefill_events *events)
 {
-	const struct linefill_core *core = linefill_this_core();
-	const enum linefill_event_id defaults[] = {
-		EVENT_CYCLES,	EVENT_INSTRUCTIONS, core->last_level,
-		core->accesses, EVENT_L2_ACCESSES,
-	};
-	unsigned int i;
-	int err = 0;
+	int err = add_event(events, EVENT_CYCLES, 0) ?: add_event(events, EVENT_INSTRUCTIONS, 0);
+	unsigned long last_levels = 0, id;
 
-	for (i = 0; i < ARRAY_SIZE(defaults) && !err; i++)
-		err = add_event(events, defaults[i], 0);
-	return err;
+	on_each_cpu(note_last_level, &last_levels, true);
+	for_each_set_bit(id, &last_levels, EVENT_RAW)
+		err = err ?: add_event(events, id, 0);
+	err = err ?: add_event(events, linefill_this_core()->accesses, 0);
+	return err ?: add_event(events, EVENT_L2_ACCESSES, 0);
 }
 
 /* A code needs its prefix: a bare 17 could mean 0x17 or 0x11, and both are events. */

@@ -192,6 +192,7 @@ static void take_snapshot(void *data)
 	unsigned int i;
 
 	snapshot->cpu = smp_processor_id();
+	snapshot->core = linefill_this_core();
 	snapshot->time_ns = ktime_get_ns();
 	read_counters(sampler);
 	snapshot->enabled_ns = sampler->enabled_ns;

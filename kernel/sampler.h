@@ -3,7 +3,7 @@
 #ifndef LINEFILL_SAMPLER_H
 #define LINEFILL_SAMPLER_H
 
-#include "events.h"
+#include "cores.h"
 #include "linefill.h"
 
 /* Only period_ms changes while any CPU is started. */
@@ -22,6 +22,7 @@ struct linefill_interval {
 
 struct linefill_snapshot {
 	unsigned int cpu;
+	const struct linefill_core *core;
 	u64 time_ns;
 	u64 enabled_ns;
 	struct linefill_value values[LINEFILL_MAX_EVENTS];
