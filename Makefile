@@ -16,7 +16,7 @@ test:
 	@tests/run
 
 test-kernel:
-	@scripts/setup build test kernel
+	@scripts/setup build test kernel kernel-checks
 	LINEFILL_GUESTS=all LINEFILL_ROUNDS=200 /usr/bin/python3 -m pytest -m kernel tests/kernel tests/e2e
 
 lint:

@@ -22,20 +22,21 @@ download() {
     (cd "$scratch" && private apt-get "$1" -qq download "${@:2}")
 }
 
-# cached FOLDER FUNCTION: unless FOLDER exists, has FUNCTION fill $root, which then becomes FOLDER.
-# Prints FOLDER. Of several callers one fetches and the rest wait, and none sees half a result.
+# cached NAME FUNCTION: prints the path of that folder in the cache. If it is missing, FUNCTION first
+# fills $root with its content. Of several callers one fetches, and none sees half a result.
 cached() {
-    mkdir -p "$(dirname "$1")"
-    exec 9>"$1.lock"
+    local folder=$cache/$1
+    mkdir -p "$(dirname "$folder")"
+    exec 9>"$folder.lock"
     flock 9
-    if [ ! -d "$1" ]; then
-        echo "Fetching Debian packages into $1" >&2
-        scratch=$1.partial root=$1.partial/root
+    if [ ! -d "$folder" ]; then
+        echo "Fetching Debian packages into $folder" >&2
+        scratch=$folder.partial root=$folder.partial/root
         rm -rf "$scratch"
         mkdir -p "$root"
         "$2" >&2
-        mv "$root" "$1"
+        mv "$root" "$folder"
         rm -rf "$scratch"
     fi
-    echo "$1"
+    echo "$folder"
 }

@@ -1,13 +1,14 @@
-"""linefill.ko in QEMU guests, on the real Arm PMU driver and on a test PMU.
+"""linefill.ko, `stat` and `doctor` in QEMU guests, on the real Arm PMU driver and on a test PMU.
 
 QEMU's PMU counts cycles (as nanoseconds), and instructions in an exact guest. Its cache events open
 and never count.
 """
+import json
 import re
 
 import pytest
 from guest import Guest
-from targets import ROUNDS, TARGETS
+from targets import ROUNDS, TARGETS, linefill_files
 
 pytestmark = pytest.mark.kernel
 
@@ -15,7 +16,7 @@ SETTINGS = "/sys/kernel/linefill"
 CPUS = "/sys/devices/system/cpu"
 CPU0, CPU1 = f"{CPUS}/cpu0/linefill", f"{CPUS}/cpu1/linefill"
 TEST_PMU = "/sys/module/test_pmu/parameters"
-DEFAULTS = ["cycles", "instructions", "l2.fills", "l1d.accesses", "l2.accesses"]
+DEFAULTS = ["cycles", "instructions", "l2.fills", "mem_access", "l2.accesses"]
 DEAD_CODES = ["r3", "r4", "r13", "r16", "r17", "r18", "r19"]
 
 
@@ -40,6 +41,12 @@ def states(guest, folder=CPU0):
             if isinstance(row, dict)}
 
 
+def linefill_json(guest, words):
+    command, _, rest = words.partition(" ")
+    done = guest.run(f"linefill {command} --format json {rest}")
+    return json.loads(done.stderr if command == "stat" else done.stdout)
+
+
 def wait_for(guest, path, pattern):
     guest.run(f"until grep -qE '{pattern}' {path} 2>/dev/null; do sleep 0.1; done", timeout_s=60)
 
@@ -61,7 +68,7 @@ class GuestTests:
 
     @pytest.fixture(scope="class")
     def booted(self, target):
-        with Guest(target, **self.options) as guest:
+        with Guest(target, files=linefill_files(target.kernel.arch), **self.options) as guest:
             yield guest
 
     @pytest.fixture
@@ -158,6 +165,66 @@ class TestArmPmu(GuestTests):
         assert 20e6 <= after["instructions"]["count"] - before["instructions"]["count"] <= 20.2e6
         assert float(guest.read(f"{CPU0}/instructions/share")) < 99
 
+    def test_names_have_the_dictionarys_codes(self, guest, target):
+        guest.load("linefill")
+        names = guest.read(f"{SETTINGS}/available_events").split()
+        guest.write(f"{SETTINGS}/events", " ".join(names))
+        codes = guest.read(" ".join(f"{CPU0}/{name}/code" for name in names)).split()
+        dictionary = {name.lower(): int(event["code"], 16)
+                      for event in linefill_json(guest, f"events --cpu {target.cpu}")["events"]
+                      for name in [event["name"], *(other["name"] for other in event["names"]
+                                                    if other["kind"] == "native")]}
+        assert [int(code, 16) for code in codes] == [dictionary[name] for name in names]
+
+    @pytest.mark.parametrize("options", ["", "-a --source perf", "-a --source module"])
+    def test_stat_reads_the_loop_and_names_the_dead_counter(self, guest, options):
+        if "module" in options:
+            guest.load("linefill events=instructions,r17")
+        seen = linefill_json(guest, f"stat {options} -e instructions,0x17 spin 100")
+        print(f"stat {options} read {seen['total']['instructions']}")
+        assert seen["total"]["instructions"] == pytest.approx(100e6, rel=0.01)
+        assert seen["total"]["0x17"] is None
+        assert seen["states"] == {"instructions": "counting", "0x17": "silent"}
+
+    def test_stat_names_the_event_with_no_counter(self, guest, target):
+        events = ",".join(["cycles", *DEAD_CODES[:target.counters], "instructions"])
+        seen = [linefill_json(guest, f"stat --pin -e {events} spin 1")]
+        guest.load(f"linefill events={events}")
+        seen.append(linefill_json(guest, "stat --source module spin 1"))
+        for each in seen:
+            assert list(each["states"].values()) == ["counting", *["silent"] * target.counters,
+                                                     "no-counter"]
+            assert each["total"]["instructions"] is None
+
+    def test_stat_counts_cycles_beside_the_module(self, guest):
+        guest.load("linefill events=cycles")
+        seen = linefill_json(guest, "stat -e cycles,instructions spin 20")
+        assert seen["states"] == {"cycles": "counting", "instructions": "counting"}
+        assert seen["total"]["cycles"] == pytest.approx(20e6, rel=0.01)
+
+    def test_stat_scales_events_that_take_turns(self, guest, target):
+        events = ",".join(["instructions", *DEAD_CODES[:target.counters]])
+        seen = linefill_json(guest, f"stat -e {events} spin 400")
+        assert seen["states"]["instructions"] == "scaled" and seen["states"]["r3"] == "silent"
+        assert seen["total"]["instructions"] == pytest.approx(400e6, rel=0.02)
+
+    def test_doctor_names_the_dead_counter(self, guest):
+        guest.load("linefill events=cycles,r17")
+        lines = guest.run("linefill doctor", status=None).stdout.splitlines()
+        for pattern in ("counter +ok .*CPU_CYCLES", "counter +ok .*INST_RETIRED",
+                        "counter +silent .*L2D_CACHE_REFILL.*0x17", "module +silent .*r17"):
+            assert any(re.match(pattern, line) for line in lines), "\n".join([pattern, *lines])
+
+
+class TestNoPmu(GuestTests):
+    options = {"pmu": False}
+
+    def test_nothing_is_supported_and_nothing_reads_zero(self, guest):
+        guest.load("linefill")
+        assert states(guest) == dict.fromkeys(DEFAULTS, "not-supported")
+        assert_no_value(guest, f"{CPU0}/cycles")
+        assert linefill_json(guest, "stat --source module true")["total"] == dict.fromkeys(DEFAULTS)
+
 
 class TestTwoCpus(GuestTests):
     options = {"cpus": 2}
@@ -171,6 +238,12 @@ class TestTwoCpus(GuestTests):
         guest.write(f"{TEST_PMU}/inject", "1 123456789012")
         assert list(map(int, guest.read(totals).split())) == [before[0] + 7,
                                                               before[1] + 123456789012]
+
+    def test_stat_sums_the_modules_refills_exactly(self, guest):
+        guest.load("test_pmu", "linefill")
+        guest.write(f"{TEST_PMU}/workload", "-1 1000 0 0")
+        seen = linefill_json(guest, f"stat -a sh -c 'echo -1 5000000001 >{TEST_PMU}/inject'")
+        assert seen["total"]["l2.fills"] == 10000000002 and seen["states"]["l2.fills"] == "counting"
 
     def test_a_healthy_counter_may_read_zero(self, guest):
         guest.load("test_pmu", "linefill period_ms=10")

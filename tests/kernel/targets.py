@@ -2,6 +2,7 @@
 import fcntl
 import functools
 import os
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -59,7 +60,8 @@ class Kernel:
         with locked(OUTPUT / str(self)) as folder:
             # kbuild writes beside the sources, so it gets a copy.
             for part in ("kernel", "tests/kernel/modules"):
-                shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True)
+                shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True,
+                                ignore=shutil.ignore_patterns("*.*o", ".*", "*.mod*"))
             (folder / "Kbuild").write_text("obj-m += kernel/ tests/kernel/modules/\n")
             self.make(folder, "modules")
             return [*folder.rglob("*.ko"), *self.folder().glob("modules/*.ko")]
@@ -90,6 +92,21 @@ def programs(arch):
                 run(f"{TRIPLES[arch]}-gcc", "-O2", "-static", "-s", "-Wall", "-Wextra", "-Werror",
                     "-D_GNU_SOURCE", source, "-o", program)
         return list(built.values())
+
+
+@functools.cache
+def linefill_files(arch):
+    """Cross-builds linefill, and returns it with its data and libraries, as a Guest's `files`."""
+    with locked(OUTPUT / f"{arch}-linefill"):
+        sysroot = Path(run(ROOT / "scripts/cross-build", arch))
+    program = ROOT / "build" / arch / "bin/linefill"
+    files, unread = {"/usr/bin/linefill": program, "/usr/share/linefill": ROOT / "data"}, [program]
+    while unread:
+        for name in re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "-d", unread.pop())):
+            if f"/lib/{name}" not in files:
+                files[f"/lib/{name}"] = next(sysroot.glob(f"**/lib/{TRIPLES[arch]}/{name}"))
+                unread.append(files[f"/lib/{name}"])
+    return files
 
 
 ALL_TARGETS = [
