@@ -5,6 +5,8 @@
 
 #include <sqlite3.h>
 
+enum { BATCH_ROWS = 32 }; /* starting and ending a statement costs as much as storing a row */
+
 static const char SCHEMA[] =
     "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN;"
     "CREATE TABLE run(creator TEXT, created REAL, command TEXT, complete INTEGER,"
@@ -183,23 +185,39 @@ static GPtrArray *slots_of(const struct profile *profile)
 }
 
 struct table {
-    const char *insert;
+    const char *name;
+    const char *row; /* a question mark for each column */
     void (*put)(struct insert *insert, const void *thing);
     const GPtrArray *things;
 };
 
-static bool fill_table(sqlite3 *database, const struct table *table)
+/* Inserts the things from `first` to `end`, `batch` of them with each statement. */
+static bool insert_rows(sqlite3 *database, const struct table *table, guint first, guint end,
+                        guint batch)
 {
+    if (first == end)
+        return true;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT OR FAIL INTO %s VALUES", table->name);
+    for (guint i = 0; i < batch; i++)
+        g_string_append_printf(sql, "%s(%s)", i ? "," : "", table->row);
     struct insert insert;
-    bool good =
-        sqlite3_prepare_v2(database, table->insert, -1, &insert.statement, NULL) == SQLITE_OK;
-    for (guint i = 0; good && i < table->things->len; i++) {
+    bool good = sqlite3_prepare_v2(database, sql->str, -1, &insert.statement, NULL) == SQLITE_OK;
+    for (; good && first < end; first += batch) {
         insert.given = 0;
-        table->put(&insert, table->things->pdata[i]);
+        for (guint i = first; i < first + batch; i++)
+            table->put(&insert, table->things->pdata[i]);
         sqlite3_step(insert.statement);
         good = sqlite3_reset(insert.statement) == SQLITE_OK;
     }
     return sqlite3_finalize(insert.statement) == SQLITE_OK && good;
+}
+
+static bool fill_table(sqlite3 *database, const struct table *table)
+{
+    guint count = table->things->len, batched = count - count % BATCH_ROWS;
+    return insert_rows(database, table, 0, batched, BATCH_ROWS) &&
+           insert_rows(database, table, batched, count, 1);
 }
 
 static bool fill_tables(sqlite3 *database, const struct profile *profile)
@@ -207,16 +225,16 @@ static bool fill_tables(sqlite3 *database, const struct profile *profile)
     g_autoptr(GPtrArray) slots = slots_of(profile);
     const GPtrArray run = {.pdata = (void *[]){(void *)profile}, .len = 1};
     const struct table tables[] = {
-        {"INSERT INTO run VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)", put_run, &run},
-        {"INSERT INTO note VALUES(?)", put_note, profile->notes},
-        {"INSERT INTO metric VALUES(?,?,?)", put_slot, slots},
-        {"INSERT INTO module VALUES(?,?,?,?)", put_module, profile->modules},
-        {"INSERT INTO function VALUES(?,?,?,?,?)", put_function, profile->functions},
-        {"INSERT INTO file VALUES(?,?,?)", put_file, profile->files},
-        {"INSERT INTO frame VALUES(?,?,?,?,?,?)", put_frame, profile->frames},
-        {"INSERT INTO instruction VALUES(?,?,?,?,?,?)", put_instruction, profile->instructions},
-        {"INSERT INTO process VALUES(?,?,?,?)", put_process, profile->processes},
-        {"INSERT INTO thread VALUES(?,?,?)", put_thread, profile->threads},
+        {"run", "?,?,?,?,?,?,?,?,?,?,?,?,?", put_run, &run},
+        {"note", "?", put_note, profile->notes},
+        {"metric", "?,?,?", put_slot, slots},
+        {"module", "?,?,?,?", put_module, profile->modules},
+        {"function", "?,?,?,?,?", put_function, profile->functions},
+        {"file", "?,?,?", put_file, profile->files},
+        {"frame", "?,?,?,?,?,?", put_frame, profile->frames},
+        {"instruction", "?,?,?,?,?,?", put_instruction, profile->instructions},
+        {"process", "?,?,?,?", put_process, profile->processes},
+        {"thread", "?,?,?", put_thread, profile->threads},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         if (!fill_table(database, &tables[i]))

@@ -1,0 +1,68 @@
+"""Writes profiles as docs/profile.md describes them, with figures chosen by a test."""
+import sqlite3
+import struct
+import time
+from collections import Counter
+from contextlib import closing
+
+SCHEMA = """
+PRAGMA application_id = 0x4c46494c; PRAGMA user_version = 1; PRAGMA synchronous = OFF;
+CREATE TABLE run(created, command, complete, modelled, exact, machine, machine_description,
+                 machine_file, clock_hz, recorded, sample_event, measured_seconds);
+CREATE TABLE note(text);
+CREATE TABLE metric(id, name, total);
+CREATE TABLE module(id, path, build_id, lines_skipped);
+CREATE TABLE function(id, module, address, linked_name);
+CREATE TABLE file(id, path, name);
+CREATE TABLE frame(id, file, line, inlined, caller, text_hash);
+CREATE TABLE instruction(function, address, frame, isa, code, cost);
+CREATE TABLE process(id, pid, parent_pid, command);
+CREATE TABLE thread(process, number, cost);
+"""
+MACHINE = "[core]\nclock = 1GHz\n[l1d]\nsize = 32K\nways = 8\nline = 64\n"
+LOAD = bytes.fromhex("488b4008")  # movq 8(%rax), %rax
+
+
+def leb128(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + leb128(number >> 7)
+
+
+def packed(cost, names):
+    """A float is a term of the uncertainty."""
+    return b"".join(
+        leb128(names.index(name))
+        + leb128(struct.unpack("I", struct.pack("f", value))[0] if type(value) is float else value)
+        for name, value in cost.items() if value)
+
+
+def made_profile(path, places, module=("/bin/prog", "aa"), **facts):
+    """Each place is a function, its (file, line[, text hash]) frames innermost first, and a cost."""
+    run = {"created": time.time(), "command": "./prog", "complete": 1, "modelled": 1, "exact": 1,
+           "machine": "tiny", "machine_description": None, "machine_file": MACHINE,
+           "clock_hz": 1e9, "recorded": 0, "sample_event": None, "measured_seconds": 0, **facts}
+    total = Counter()
+    for _, _, cost in places:
+        total.update(cost)
+    names = sorted(total, reverse=True)
+    rows = {"run": [tuple(run.values())], "module": [(1, *module, 0)], "instruction": [],
+            "metric": [(i, name, total[name]) for i, name in enumerate(names)],
+            "process": [(1, 4711, 1, run["command"])], "thread": [(1, 1, packed(total, names))],
+            "function": [], "file": [], "frame": []}
+
+    def add(table, *values):
+        rows[table].append((len(rows[table]) + 1, *values))
+        return len(rows[table])
+
+    for index, (function, chain, cost) in enumerate(places):
+        frame = None
+        for file, line, *text_hash in reversed(chain):
+            frame = add("frame", add("file", str(path.parent / file), file), line,
+                        "helper" if frame else None, frame, sum(text_hash))
+        rows["instruction"].append((add("function", 1, 0x1000, function), 0x1000 + 4 * index, frame,
+                                    "x86-64", LOAD, packed(cost, names)))
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(SCHEMA)
+        for table, values in rows.items():
+            for row in values:
+                database.execute(f"INSERT INTO {table} VALUES({','.join('?' * len(row))})", row)
+    return path
