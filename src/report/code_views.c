@@ -88,12 +88,16 @@ static json_t *describe_line(const struct breakdown *breakdown, const void *subj
     return keys;
 }
 
-static char *line_label(const struct breakdown *breakdown, const void *subject)
+static char *line_label(G_GNUC_UNUSED const struct breakdown *breakdown, const void *subject)
 {
     const struct frame *own = frame_own(((const struct instruction *)subject)->frame);
+    const struct function *function = ((const struct instruction *)subject)->function;
+    if (!own && function_is_unknown(function))
+        return label_function(function);
+    g_autofree char *owner = label_owner(subject);
     if (!own)
-        return function_label(breakdown, subject);
-    g_autofree char *line = label_line(own), *owner = label_owner(subject);
+        return g_strjoin("  ", label_module(function->module), owner, NULL);
+    g_autofree char *line = label_line(own);
     GString *label = g_string_new(NULL);
     g_string_printf(label, "%s  %s", line, owner);
     for (const struct frame *site = own->caller; site; site = site->caller) {

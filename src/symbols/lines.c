@@ -34,6 +34,7 @@ struct resolver {
 /* Steps through the runs of wanted addresses that a DIE covers. */
 struct span {
     ptrdiff_t next;
+    Dwarf_Addr base; /* libdw carries it from one range to the next */
     size_t first;
     size_t end;
 };
@@ -53,8 +54,8 @@ static size_t lower_bound(const struct resolver *resolver, uint64_t address)
 
 static bool next_span(const struct resolver *resolver, Dwarf_Die *die, struct span *span)
 {
-    Dwarf_Addr base, start, end;
-    while ((span->next = dwarf_ranges(die, span->next, &base, &start, &end)) > 0) {
+    Dwarf_Addr start, end;
+    while ((span->next = dwarf_ranges(die, span->next, &span->base, &start, &end)) > 0) {
         if (start <= 1) /* where linkers put the code that they discard */
             continue;
         span->first = lower_bound(resolver, start);

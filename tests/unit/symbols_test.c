@@ -123,6 +123,22 @@ static void reads_what_each_toolchain_writes(void **state)
     assert_fully_read(*state, "clang -O2 -g p.c -o p");
 }
 
+/* Each template is in a section of its own, so its range lists set a base address. */
+static void every_byte_of_a_template_has_a_line(void **state)
+{
+    const struct scratch *scratch = *state;
+    shell(scratch,
+          "printf '#include <algorithm>\\nint main(int n, char **v) { std::sort(v, v + n); }'"
+          " >s.cpp");
+    build(*state, "clang++ -O2 -g s.cpp -o p");
+    g_autoptr(GPtrArray) found = function_table_find(scratch->table, "std::__introsort_loop");
+    assert_int_equal(found->len, 1);
+    const struct function_symbol *loop = found->pdata[0];
+    g_autofree char *chains = chains_of(scratch, loop);
+    g_auto(GStrv) lines = g_strsplit(chains, "\n", -1);
+    assert_int_equal(g_strv_length(lines) - 1, loop->size);
+}
+
 static void reads_aarch64(void **state)
 {
     assert_fully_read(*state, "aarch64-linux-gnu-gcc -O2 -g p.c -o p");
@@ -246,6 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(reads_what_each_toolchain_writes, enter, leave),
+        cmocka_unit_test_setup_teardown(every_byte_of_a_template_has_a_line, enter, leave),
         cmocka_unit_test_setup_teardown(reads_aarch64, enter, leave),
         cmocka_unit_test_setup_teardown(tells_thumb_from_arm, enter, leave),
         cmocka_unit_test_setup_teardown(follows_a_debug_link_to_the_same_build_only, enter, leave),
