@@ -67,8 +67,9 @@ static bool read_cpu(const char *sysfs, int cpu, GArray *snapshots, GError **err
     if (g_file_get_contents(path, &text, NULL, &cause)) {
         struct snapshot snapshot = {
             .cpu = cpu, .events = g_array_new(false, false, sizeof(struct snapshot_event))};
+        bool valid = parse(path, text, &snapshot, error);
         g_array_append_val(snapshots, snapshot);
-        return parse(path, text, &snapshot, error);
+        return valid;
     }
     if (cause->code == G_FILE_ERROR_ACCES)
         return failure(error, "only root may read linefill.ko's counts, unless it is loaded with "
