@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "cli/profiles.h"
+#include "report/counters.h"
 #include "report/figures.h"
 #include "report/formats.h"
 #include "report/views.h"
@@ -13,6 +14,8 @@ struct request {
     const struct format *format;
     const char *output;
     bool sorted;
+    bool counters;
+    const char *cpu; /* whose counters; NULL for the modelled one */
 };
 
 static const struct view *view_named(const char *name)
@@ -34,18 +37,18 @@ static const struct format *format_named(const char *name)
 
 static struct request parse(int argc, char **argv)
 {
-    static const struct option options[] = {{"by", required_argument, NULL, 'b'},
-                                            {"format", required_argument, NULL, 'f'},
-                                            {"ledger", no_argument, NULL, 'l'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"sort", required_argument, NULL, 's'},
-                                            {"top", required_argument, NULL, 't'},
-                                            {0}};
+    static const struct option options[] = {
+        {"by", required_argument, NULL, 'b'},     {"counters", optional_argument, NULL, 'c'},
+        {"format", required_argument, NULL, 'f'}, {"ledger", no_argument, NULL, 'l'},
+        {"output", required_argument, NULL, 'o'}, {"sort", required_argument, NULL, 's'},
+        {"top", required_argument, NULL, 't'},    {0}};
     struct request request = {.report.top = DEFAULT_TOP, .format = &text_format};
     for (int letter;
          (letter = cli_next_option(&report_command, argc, argv, "o:", options)) != -1;) {
         if (letter == 'b')
             request.report.view = view_named(optarg);
+        else if (letter == 'c')
+            request.cpu = optarg;
         else if (letter == 'f')
             request.format = format_named(optarg);
         else if (letter == 'l')
@@ -57,10 +60,11 @@ static struct request parse(int argc, char **argv)
         else if (letter == 't')
             request.report.top = cli_top(&report_command, optarg);
         request.sorted |= letter == 's';
+        request.counters |= letter == 'c';
     }
-    if (request.report.ledger && !request.format->shows_ledger)
-        cli_usage_error(&report_command, "--ledger cannot be shown as %s; use text or json",
-                        request.format->name);
+    if ((request.report.ledger || request.counters) && !request.format->shows_ledger)
+        cli_usage_error(&report_command, "%s cannot be shown as %s; use text or json",
+                        request.counters ? "--counters" : "--ledger", request.format->name);
     return request;
 }
 
@@ -102,6 +106,12 @@ static int answer(struct request *request, const struct profile *profile)
                 (char *)profile->paths->pdata[0]);
         return STATUS_FAILED;
     }
+    GError *error = NULL;
+    g_autoptr(GPtrArray) tables = request->counters ? dictionary_load(NULL, &error) : NULL;
+    if (tables)
+        request->report.counters = counters_table(profile, tables, request->cpu, &error);
+    if (error)
+        return cli_fail(STATUS_FAILED, error);
     if (request->output)
         return save(request);
     request->format->print(&request->report, stdout);
@@ -127,6 +137,7 @@ const struct command report_command = {
             "\n"
             "  --by VIEW          function, line, instruction, thread or process\n"
             "  --ledger           reconcile each level's misses with the next one's accesses\n"
+            "  --counters[=CPU]   what the modelled CPU's own events would read, or another's\n"
             "  --format FORMAT    text, json or csv\n"
             "  --sort METRIC      order the rows by this, not by cycles\n"
             "  --top N            the rows that text shows: 20, or all\n"

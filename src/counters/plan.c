@@ -103,7 +103,7 @@ static bool add_from_table(struct draft *draft, const struct pmu *pmu)
     if (event && !event->unit)
         add_event(draft, pmu, event, 1);
     for (unsigned i = 0; !event && alias && i < alias->events->len; i++) {
-        const struct term *term = sum_term(alias->events, i);
+        const struct sum_term *term = sum_term(alias->events, i);
         add_event(draft, pmu, table_event(pmu->table, term->name), term->sign);
     }
     return event || alias;

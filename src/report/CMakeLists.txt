@@ -1,1 +1,1 @@
-linefill_library(report USES base ledger machine profile symbols PACKAGES jansson)
+linefill_library(report USES base counters ledger machine profile symbols PACKAGES jansson)

@@ -13,6 +13,7 @@ struct report {
     enum metric order;
     unsigned top; /* the most rows that text shows */
     bool ledger;
+    const struct event_table *counters; /* whose events to show; or NULL */
 };
 
 struct format {

@@ -1,4 +1,5 @@
 /* One object, written a row at a time: by instruction, a large program's is a gigabyte. */
+#include "report/counters.h"
 #include "report/fields.h"
 #include "report/formats.h"
 #include "report/reconcile.h"
@@ -101,6 +102,8 @@ static void print_json(const struct report *report, FILE *out)
     json_object_set_new(head, "by", json_string(breakdown->view->name));
     if (report->ledger)
         json_object_set_new(head, "ledger", describe_ledger(profile));
+    if (report->counters)
+        json_object_set_new(head, "counters", counters_describe(profile, report->counters));
     fputc('{', out);
     print_members(head, out);
     fputs(",\n \"total\": {", out);

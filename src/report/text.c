@@ -1,4 +1,5 @@
 /* For people: the first screen, a view's heaviest rows, or the ledger. */
+#include "report/counters.h"
 #include "report/figures.h"
 #include "report/formats.h"
 #include "report/grid.h"
@@ -107,7 +108,7 @@ static void print_table(const struct report *report, const struct view *view,
 static void print_text(const struct report *report, FILE *out)
 {
     struct page page = page_of(out);
-    if (!report->view && !report->ledger) {
+    if (!report->view && !report->ledger && !report->counters) {
         summary_print(report->profile, out);
         page_gap(&page);
         print_table(report, &function_view, &page);
@@ -123,6 +124,10 @@ static void print_text(const struct report *report, FILE *out)
     if (report->ledger) {
         page_gap(&page);
         ledger_print(report->profile, &page);
+    }
+    if (report->counters) {
+        page_gap(&page);
+        counters_print(report->profile, report->counters, &page);
     }
 }
 
