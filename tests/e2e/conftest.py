@@ -49,3 +49,10 @@ def build(tmp_path_factory):
         return built[key]
 
     return compiled
+
+
+@pytest.fixture
+def needs_perf(linefill):
+    """Skips where the kernel forbids perf_event. The tests under seccomp cover that case."""
+    if "not-permitted" in linefill("stat", "-e", "task-clock", "true").stderr:
+        pytest.skip("perf_event is forbidden here")
