@@ -40,7 +40,7 @@ static int open_scripted(const struct perf_event_attr *attr, pid_t pid, int cpu)
     if (errno || pipe2(ends, O_NONBLOCK) != 0)
         return -1;
     struct raw_count reads[READS] = {0};
-    for (int i = 1; i < READS; i++)
+    for (int i = pid != PERF_SELF; i < READS; i++) /* a program starts from 0 */
         reads[i] = pid == PERF_SELF ? (struct raw_count){!script->dead, 1, 1} : script->raw;
     assert_int_equal(write(ends[1], reads, sizeof reads), sizeof reads);
     close(ends[1]);
