@@ -30,6 +30,25 @@ struct stream_writer *model_writer(struct model *model);
 /* For `only_function`: the address at which such a function is entered. */
 void model_add_function(struct model *model, uint64_t entry);
 
+struct model_notice {
+    enum notice kind;
+    uint64_t value;
+    char *text;
+};
+
+/* As of the last whole batch. Asking changes nothing. */
+struct model_status {
+    uint32_t pid;
+    uint64_t instructions;
+    bool is_complete;
+    bool is_marked; /* it has met LINEFILL_BEGIN */
+    bool function_ran;
+    const struct model_notice *notices;
+    unsigned notice_count;
+};
+
+struct model_status model_status(const struct model *model);
+
 uint64_t model_instructions(struct model *model);
 
 /* The running thread's clock, in cycles. Only under `exact` does it cover the whole run. */
@@ -39,6 +58,6 @@ double model_cycles(struct model *model);
 void model_report(struct model *model, uint32_t image, const struct record_sink *sink);
 
 /* The metrics that a model of this machine counts. */
-struct metric_set model_metrics(const struct machine *machine);
+struct metric_set model_metrics(const struct machine *machine, bool exact);
 
 #endif

@@ -15,7 +15,7 @@ enum {
     OP_SOURCES = 3,
     SLOT_NONE = 0,       /* always ready: constants and unused sources */
     SLOT_FIRST_OP = 128, /* slots below it are registers, numbered as the producer likes */
-    SLOT_COUNT = SLOT_FIRST_OP + BLOCK_MAX_OPS,
+    BLOCK_SLOTS = SLOT_FIRST_OP + BLOCK_MAX_OPS,
 };
 
 enum op_kind {
@@ -63,6 +63,11 @@ enum block_ending {
     ENDS_INDIRECT_CALL,
     ENDS_RETURN,
 };
+
+static inline bool ending_is_predicted(enum block_ending ending)
+{
+    return ending == ENDS_CONDITIONAL || ending == ENDS_INDIRECT || ending == ENDS_INDIRECT_CALL;
+}
 
 enum {
     BLOCK_NOT_FETCHED = 1, /* its instructions cause no fetches */

@@ -11,8 +11,8 @@
 #include <stdint.h>
 
 enum stream_type {
-    /* Argument: the block's id. Payload: an address for each op that accesses memory, 0 if its
-     * guard was false. After a call, the callee's first stack pointer follows; after a return, that
+    /* Argument: the block's id. Payload: an address for each op that accesses memory.
+     * After a call, the callee's first stack pointer follows; after a return, that
      * same pointer and the value returned. */
     STREAM_RUN,
     /* Argument: an enum allocator. Payload: the stack pointer and the first three arguments, on
@@ -20,9 +20,8 @@ enum stream_type {
     STREAM_ALLOCATOR,
     STREAM_BLOCK,        /* argument: its id, counting from 0; see stream/block.h */
     STREAM_START,        /* struct stream_start: an image begins, in thread 1 */
-    STREAM_END,          /* it ended, and nothing was lost */
-    STREAM_FORK,         /* the child carries on from here, in a stream of its own */
-    STREAM_FORKED,       /* argument: the pid. The first message of such a stream */
+    STREAM_END,          /* if this comes last, nothing was lost */
+    STREAM_FORKED,       /* argument: its pid. A child carries on from here, in its own stream */
     STREAM_THREAD,       /* argument: the thread that runs from here on; numbers are not reused */
     STREAM_THREAD_STACK, /* argument: a thread. struct stream_range */
     STREAM_THREAD_END,   /* argument: a thread */
@@ -33,6 +32,10 @@ enum stream_type {
 };
 
 enum { STREAM_MAX_PAYLOAD = 2047 }; /* words */
+
+/* Addresses have 48 bits. This one stands for an access whose guard was false. */
+#define STREAM_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+#define STREAM_NO_ACCESS STREAM_ADDRESS_MASK
 
 static inline uint64_t stream_header(enum stream_type type, uint32_t argument, unsigned words)
 {
@@ -109,8 +112,7 @@ enum notice {
     NOTICE_UNKNOWN_INSTRUCTION, /* value: its address. Text: its bytes, in hex */
     NOTICE_UNKNOWN_SYSCALL,     /* value: its number */
     NOTICE_MAPPING_REFUSED,     /* value: its size */
-    NOTICE_BRK_REFUSED,
-    NOTICE_EXEC_REFUSED, /* text: the path */
+    NOTICE_EXEC_REFUSED,        /* text: the path */
     NOTICE_IO_URING,
     NOTICE_REWRITABLE_CODE,
 };

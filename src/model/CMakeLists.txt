@@ -1,0 +1,1 @@
+linefill_library(model USES ledger stream)

@@ -1,0 +1,228 @@
+#include "model/access.h"
+
+#include "model/coherence.h"
+#include "model/levels.h"
+#include "model/paging.h"
+
+enum cause access_cause(enum op_kind kind)
+{
+    static const enum cause causes[OP_ACCESS_KINDS] = {
+        [OP_LOAD] = CAUSE_LOAD,
+        [OP_STORE] = CAUSE_STORE,
+        [OP_FETCH] = CAUSE_FETCH,
+        [OP_PREFETCH] = CAUSE_PREFETCH,
+        [OP_STREAMING_STORE] = CAUSE_STORE,
+        [OP_FLUSH] = CAUSE_COUNT,
+        [OP_CLEAN] = CAUSE_COUNT,
+        [OP_INVALIDATE] = CAUSE_COUNT,
+    };
+    return causes[kind];
+}
+
+static void wait_for(struct hierarchy *h, const struct node *node, unsigned source,
+                     uint64_t address)
+{
+    add_event(h, EVENT_DEMAND, node->level, source, address);
+    add_pressure(h, stall_of(source), h->latency[source]);
+}
+
+/* Returns the line's way, if it now has one. */
+static uint64_t *miss(struct hierarchy *h, struct node *node, uint64_t *set, uint64_t address,
+                      enum cause cause, struct snoop snoop)
+{
+    bool is_cached = !h->marked_ranges->len || levels_caching(h, address) != MEMORY_UNCACHED;
+    bool allocate = is_cached && (cause != CAUSE_STORE || node->spec->allocate);
+    h->was_stolen = snoop.was_stolen;
+    levels_miss(h, node, address, cause, allocate);
+    if (!allocate && cause == CAUSE_STORE) {
+        h->was_stolen = false;
+        tally(h, node, TALLY_UNFETCHED);
+        return NULL;
+    }
+    struct supply supply = levels_fetch(h, node, address, cause);
+    h->was_stolen = false;
+    unsigned source = snoop.waited ? SOURCE_OTHER_CORE : supply.source;
+    if (cause <= CAUSE_FETCH)
+        wait_for(h, node, source, address);
+    else
+        add_event(h, EVENT_BACKGROUND, node->level, source, address);
+    uint64_t *way = allocate ? levels_fill(h, node, set, address, cause, supply.dirty) : NULL;
+    if (cause == CAUSE_PREFETCH)
+        levels_mark_prefetched(h, node, way);
+    return way;
+}
+
+static void remember_line(struct hierarchy *h, struct node *node, enum op_kind kind,
+                          uint64_t address, uint64_t *way)
+{
+    struct shortcut *shortcut = node->shortcut;
+    uint64_t line = address >> shortcut->shift;
+    struct shortcut_entry *entry = shortcut_line(shortcut, kind, line);
+    /* To tell the kinds of miss, a followed line's uses must be seen: all, or one in each batch. */
+    if (kinds_follows(&node->kinds, cache_key(*way))) {
+        if (h->options.exact || shortcut->passing_count == SHORTCUT_PASSING)
+            return;
+        shortcut->passing[shortcut->passing_count++] = entry;
+    }
+    bool is_fifo = node->cache.replacement == REPLACE_FIFO;
+    *entry = (struct shortcut_entry){shortcut_key(kind, line),
+                                     is_fifo ? &shortcut->unused_stamp : way + node->cache.ways};
+}
+
+static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, enum cause cause,
+                     uint64_t address, unsigned bytes)
+{
+    uint64_t *set = levels_set(h, node, address);
+    uint64_t *way = cache_find(&node->cache, set, address >> node->line_shift);
+    struct snoop snoop = {0};
+    if (h->core_count > 1 && kind != OP_FETCH && (kind == OP_STORE || !way)) {
+        snoop = coherence_snoop(h, address, bytes, kind == OP_STORE);
+        /* What other cores wrote down may have made an inclusive level evict it. */
+        way = way && *way ? way : NULL;
+    }
+    if (way && snoop.waited)
+        wait_for(h, node, SOURCE_OTHER_CORE, address);
+    if (way)
+        levels_hit(h, node, way, address, cause);
+    else
+        way = miss(h, node, set, address, cause, snoop);
+
+    if (kind == OP_STORE && (!way || node->spec->write_through)) {
+        levels_write_through(h, node, address, false);
+    } else if (way && cause <= CAUSE_FETCH) {
+        *way |= kind == OP_STORE ? TAG_DIRTY : 0;
+        if (!snoop.is_contested && address <= STREAM_ADDRESS_MASK)
+            remember_line(h, node, kind, address, way);
+    }
+    if (h->lesson_count)
+        levels_prefetch(h);
+}
+
+static void stream_line(struct hierarchy *h, struct node *node, uint64_t address)
+{
+    uint64_t line = address >> node->line_shift;
+    uint64_t *buffer = &h->core->combining[line % COMBINING_BUFFERS];
+    if (*buffer == line + 1)
+        return;
+    *buffer = line + 1;
+    levels_flush(h, OP_FLUSH, line << node->line_shift, node->spec->line);
+    levels_miss(h, node, address, CAUSE_STORE, false);
+    h->lesson_count = 0;
+    tally(h, node, TALLY_UNFETCHED);
+    levels_write_through(h, node, address, true);
+    add_pressure(h, STALL_BANDWIDTH, h->latency[node->level]);
+}
+
+/* Returns the address whose lines hold the data. */
+static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t address)
+{
+    struct shortcut *shortcut = &h->core->shortcut;
+    uint64_t page = address >> PAGE_SHIFT;
+    struct shortcut_entry *entry = shortcut_page(shortcut, kind, page);
+    if (entry->key == shortcut_key(kind, page)) {
+        *entry->stamp = ++h->clock;
+        return address;
+    }
+    uint64_t *stamp = &shortcut->unused_stamp;
+    if (kind != OP_FETCH && h->machine->dtlb.entries) {
+        const struct span *span = pages_span(&h->pages, address);
+        stamp = paging_translate(h, address, span->huge);
+        if (span_state(span, address) & PAGE_UNWRITTEN) {
+            if (access_cause(kind) != CAUSE_STORE) {
+                count(h, METRIC_ZERO_PAGE_READS);
+                return ZERO_PAGE_ADDRESS + address % MACHINE_PAGE;
+            }
+            pages_change(&h->pages, (struct stream_range){address, 1}, PAGE_UNWRITTEN, 0);
+        }
+    }
+    if (kind <= OP_FETCH)
+        *entry = (struct shortcut_entry){shortcut_key(kind, page), stamp};
+    return address;
+}
+
+static __attribute__((noinline)) void take_long_way(struct hierarchy *h, uint32_t place)
+{
+    uint64_t access = h->batch->accesses[place];
+    uint64_t address = access_address(access), end = access_last_byte(access) + 1;
+    enum op_kind kind = access_kind(access);
+    enum cause cause = access_cause(kind);
+    struct node *node = kind == OP_FETCH ? h->core->fetch : h->core->data;
+    h->access = place;
+    h->row = NULL;
+    if (address == STREAM_NO_ACCESS) {
+        count(h, COUNTER_SKIPPED + cause);
+        return;
+    }
+    if (cause == CAUSE_COUNT) {
+        levels_flush(h, kind, address, end - address);
+        return;
+    }
+    while (node) {
+        uint64_t line_end = MIN((address | (node->spec->line - 1)) + 1, end);
+        uint64_t held_at = translate(h, kind, address);
+        if (kind == OP_STREAMING_STORE)
+            stream_line(h, node, held_at);
+        else
+            use_line(h, node, kind, cause, held_at, line_end - address);
+        if (line_end == end)
+            return;
+        address = line_end;
+        tally(h, node, TALLY_ACCESSES_BY + cause);
+    }
+}
+
+void access_run(struct hierarchy *h, struct caches *core, struct batch *batch, uint32_t first,
+                uint32_t end)
+{
+    struct shortcut *shortcut = &core->shortcut;
+    unsigned shift = shortcut->shift;
+    uint64_t clock = h->clock;
+    h->core = core;
+    h->batch = batch;
+    for (size_t place = first; place < end; place++) {
+        uint64_t access = batch->accesses[place];
+        enum op_kind kind = access_kind(access);
+        uint64_t address = access_address(access), page = address >> PAGE_SHIFT;
+        const struct shortcut_entry *line = shortcut_line(shortcut, kind, address >> shift);
+        const struct shortcut_entry *frame = shortcut_page(shortcut, kind, page);
+        /* The last byte's line is asked for, so an access that spans two never matches. */
+        if (G_LIKELY(line->key == shortcut_key(kind, access_last_byte(access) >> shift) &&
+                     frame->key == shortcut_key(kind, page))) {
+            *line->stamp = *frame->stamp = ++clock;
+        } else {
+            h->clock = clock;
+            take_long_way(h, place);
+            clock = h->clock;
+        }
+    }
+    h->clock = clock;
+}
+
+void access_wrong_path(struct hierarchy *h, struct caches *core, struct batch *batch,
+                       uint32_t place, uint32_t site, uint64_t address)
+{
+    struct node *node = core->data;
+    h->core = core;
+    h->batch = batch;
+    h->access = place;
+    h->row = counts_row(batch->counts, site);
+    /* Hardware reads neither uncached memory nor a missing page on a guess. */
+    if (levels_caching(h, address) == MEMORY_UNCACHED ||
+        (h->machine->dtlb.entries &&
+         span_state(pages_span(&h->pages, address), address) & PAGE_UNWRITTEN))
+        return;
+    tally(h, node, TALLY_ACCESSES_BY + CAUSE_WRONG_PATH);
+    if (h->machine->core.speculation == SPECULATION_CANCEL && !levels_find(h, node, address)) {
+        levels_miss(h, node, address, CAUSE_WRONG_PATH, false);
+        tally(h, node, TALLY_CANCELLED);
+    } else {
+        use_line(h, node, OP_LOAD, CAUSE_WRONG_PATH, address, 1);
+    }
+}
+
+void access_end_batch(struct caches *core)
+{
+    struct shortcut *shortcut = &core->shortcut;
+    while (shortcut->passing_count > 0)
+        shortcut->passing[--shortcut->passing_count]->key = 0;
+}

@@ -1,0 +1,88 @@
+/* A stretch of one thread's run, unpacked into flat arrays. Each pass goes over a whole batch:
+ * unpacking fills it, the hierarchy adds its events, and the core may time it. Where batches end
+ * depends on the stream's content alone, so results repeat. */
+#ifndef LINEFILL_MODEL_BATCH_H
+#define LINEFILL_MODEL_BATCH_H
+
+#include "model/code.h"
+#include "model/counts.h"
+
+/* About 12,000 instructions: long beside the core's window, and small enough to stay in L2. */
+enum { BATCH_BLOCKS = 2048, BATCH_ACCESSES = 8192 };
+
+/* The largest block, fetched through the shortest lines. */
+enum {
+    LARGEST_BLOCK = BLOCK_MAX_OPS + BLOCK_MAX_INSTRUCTIONS * (UINT8_MAX / MACHINE_MIN_LINE + 1) + 1
+};
+
+enum event_type {
+    EVENT_STLB_HIT,
+    EVENT_WALK,         /* its EVENT_WALK_READs follow */
+    EVENT_WALK_READ,    /* of a page table, from `source` */
+    EVENT_DEMAND,       /* `level` lacked the line, and the access waits for it from `source` */
+    EVENT_BACKGROUND,   /* the same for a prefetch or a wrong path, for which nothing waits */
+    EVENT_PREFETCH_HIT, /* the first use of a line that was prefetched into `level` */
+    EVENT_WRITE,        /* a line went down from `level` to `source` */
+    EVENT_WRITE_AROUND, /* the same, holding a fill buffer: a store that was not cached */
+};
+
+/* Something that an access did besides hitting, and that takes time. */
+struct event {
+    uint64_t address;
+    uint32_t pressure; /* what it added to its row's */
+    uint16_t access;   /* its place in the batch */
+    uint8_t type;
+    uint8_t level;
+    uint8_t source;
+};
+
+/* A miss on a line that another core's store had taken away. */
+struct sharing {
+    uint32_t access;
+    uint32_t writer_site;
+    uint32_t writer_thread;
+    uint64_t writer_address;
+    bool is_true; /* the access overlaps bytes that were written */
+};
+
+struct batch {
+    struct counts *counts;
+    uint32_t block_count;
+    uint32_t access_count;
+    uint32_t instructions;
+    uint64_t pressure; /* the sum of its rows' */
+    struct event *events;
+    uint32_t event_count;
+    uint32_t event_room;
+    GArray *sharings;
+    uint32_t blocks[BATCH_BLOCKS];
+    bool mispredicted[BATCH_BLOCKS]; /* the way into each block */
+    uint64_t accesses[BATCH_ACCESSES + LARGEST_BLOCK + 2 * ACCESS_GROUP];
+    uint32_t access_ids[BATCH_ACCESSES + LARGEST_BLOCK + 2 * ACCESS_GROUP];
+};
+
+void batch_init(struct batch *batch);
+void batch_destroy(struct batch *batch);
+void batch_empty(struct batch *batch);
+
+static inline bool batch_is_full(const struct batch *batch)
+{
+    return batch->block_count == BATCH_BLOCKS || batch->access_count >= BATCH_ACCESSES;
+}
+
+/* Unpacks runs until the batch is full, or up to any other message, a malformed run, or a block
+ * with one of the `watch` flags. Returns where it stopped. */
+const uint64_t *batch_unpack(struct batch *batch, const struct code *code, const uint64_t *words,
+                             const uint64_t *end, unsigned watch);
+
+void batch_grow_events(struct batch *batch);
+
+/* There is always room for one more, which the core uses to mark the end. */
+static inline void batch_add_event(struct batch *batch, struct event event)
+{
+    batch->events[batch->event_count++] = event;
+    if (G_UNLIKELY(batch->event_count == batch->event_room))
+        batch_grow_events(batch);
+}
+
+#endif

@@ -1,0 +1,49 @@
+#include "model/counts.h"
+
+void counts_clear(struct counts *counts)
+{
+    for (uint32_t site = 0; site < counts->rows.page_count * SPARSE_PAGE; site++) {
+        struct row *row = counts_find_row(counts, site);
+        if (row)
+            g_free(row->waits);
+        g_free(row);
+    }
+    sparse_clear(&counts->runs);
+    sparse_clear(&counts->block_timings);
+    sparse_clear(&counts->compute);
+    sparse_clear(&counts->rows);
+    table_clear(&counts->carries);
+}
+
+struct row *counts_add_row(struct counts *counts, uint32_t site)
+{
+    struct row *row = g_new0(struct row, 1);
+    row->site = site;
+    return *SPARSE_GET(&counts->rows, struct row *, site) = row;
+}
+
+struct waits *counts_waits(struct counts *counts, uint32_t site)
+{
+    struct row *row = counts_row(counts, site);
+    if (!row->waits)
+        row->waits = g_new0(struct waits, 1);
+    return row->waits;
+}
+
+static uint64_t carry_key(const struct row *row, unsigned counter)
+{
+    return (uint64_t)row->site * COUNTERS + counter;
+}
+
+void counts_carry(struct counts *counts, struct row *row, unsigned counter)
+{
+    row->has_carried = true;
+    *table_get(&counts->carries, carry_key(row, counter)) += UINT8_MAX + 1;
+}
+
+uint64_t counts_value(const struct counts *counts, const struct row *row, unsigned counter)
+{
+    const uint64_t *carried =
+        row->has_carried ? table_find(&counts->carries, carry_key(row, counter)) : NULL;
+    return row->low[counter] + (carried ? *carried : 0);
+}

@@ -1,0 +1,120 @@
+#include "model/cpus.h"
+
+#include "model/access.h"
+
+/* Accesses, fetches included, that a CPU makes before the next has its turn: about the time that a
+ * line takes to move between cores. */
+enum { INTERLEAVE = 24 };
+
+void cpus_init(struct cpus *cpus, const struct code *code, const struct model_options *options)
+{
+    *cpus = (struct cpus){.code = code};
+    hierarchy_init(&cpus->hierarchy, code->machine, code, options);
+}
+
+void cpus_destroy(struct cpus *cpus)
+{
+    for (unsigned i = 0; i < cpus->hierarchy.core_count; i++) {
+        batch_destroy(&cpus->all[i]->batch);
+        wrong_path_destroy(&cpus->all[i]->wrong_path);
+        g_free(cpus->all[i]->core);
+        g_free(cpus->all[i]);
+    }
+    hierarchy_destroy(&cpus->hierarchy);
+    counts_clear(&cpus->uncounted);
+}
+
+static struct cpu *add_cpu(struct cpus *cpus)
+{
+    struct cpu *cpu = g_new0(struct cpu, 1);
+    cpu->caches = hierarchy_add_core(&cpus->hierarchy);
+    cpu->core = core_new(cpus->code->machine);
+    wrong_path_init(&cpu->wrong_path);
+    batch_init(&cpu->batch);
+    return cpus->all[cpu->caches->number] = cpu;
+}
+
+struct cpu *cpus_take(struct cpus *cpus)
+{
+    struct cpu *idlest = NULL;
+    for (unsigned i = 0; i < cpus->hierarchy.core_count; i++)
+        idlest = idlest && idlest->threads <= cpus->all[i]->threads ? idlest : cpus->all[i];
+    if (!idlest || (idlest->threads > 0 && cpus->hierarchy.core_count < MAX_CORES))
+        idlest = add_cpu(cpus);
+    idlest->threads++;
+    return idlest;
+}
+
+static bool speculates(const struct cpus *cpus)
+{
+    return cpus->hierarchy.options.exact &&
+           cpus->code->machine->core.speculation != SPECULATION_OFF;
+}
+
+static void prepare(struct cpus *cpus, struct cpu *cpu)
+{
+    struct batch *batch = &cpu->batch;
+    for (uint32_t i = 0; i < batch->block_count; i++)
+        ++*SPARSE_GET(&batch->counts->runs, uint64_t, batch->blocks[i]);
+    cpu->accesses_done = cpu->wrong_loads_done = 0;
+    if (speculates(cpus))
+        wrong_path_derive(&cpu->wrong_path, &cpu->predictor, cpus->code, batch);
+}
+
+/* Takes up to `count` more accesses through the hierarchy. Returns whether any are left. */
+static bool advance(struct cpus *cpus, struct cpu *cpu, uint32_t count)
+{
+    struct batch *batch = &cpu->batch;
+    uint32_t end = MIN(cpu->accesses_done + count, batch->access_count);
+    const GArray *loads = cpu->wrong_path.loads;
+    for (; cpu->wrong_loads_done < loads->len; cpu->wrong_loads_done++) {
+        const struct wrong_load *load =
+            &g_array_index(loads, struct wrong_load, cpu->wrong_loads_done);
+        if (load->place > end)
+            break;
+        access_run(&cpus->hierarchy, cpu->caches, batch, cpu->accesses_done, load->place);
+        access_wrong_path(&cpus->hierarchy, cpu->caches, batch, load->place, load->site,
+                          load->address);
+        cpu->accesses_done = load->place;
+    }
+    access_run(&cpus->hierarchy, cpu->caches, batch, cpu->accesses_done, end);
+    cpu->accesses_done = end;
+    return end < batch->access_count;
+}
+
+static void conclude(struct cpus *cpus, struct cpu *cpu)
+{
+    struct batch *batch = &cpu->batch;
+    struct sample sample = {0};
+    if (batch->counts != &cpus->uncounted)
+        sample = sampler_choose(&cpus->sampler, batch, cpus->hierarchy.options.exact);
+    if (sample.weight > 0) {
+        if (!speculates(cpus))
+            predictor_run(&cpu->predictor, cpus->code, batch);
+        core_time(cpu->core, cpus->code, batch, sample);
+    } else {
+        predictor_skip(&cpu->predictor);
+    }
+    cpus->instructions += batch->instructions;
+    access_end_batch(cpu->caches);
+    batch_empty(batch);
+}
+
+void cpus_settle(struct cpus *cpus)
+{
+    struct cpu *waiting[MAX_CORES];
+    unsigned count = 0;
+    for (unsigned i = 0; i < cpus->hierarchy.core_count; i++)
+        if (cpus->all[i]->batch.block_count > 0)
+            prepare(cpus, waiting[count++] = cpus->all[i]);
+    while (count > 0) {
+        for (unsigned i = 0; i < count;) {
+            if (advance(cpus, waiting[i], count > 1 ? INTERLEAVE : UINT16_MAX)) {
+                i++;
+            } else {
+                conclude(cpus, waiting[i]);
+                waiting[i] = waiting[--count];
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+/* The modelled CPUs, and the passes that take their batches through the hierarchy and the core.
+ *
+ * Each live thread has a CPU of its own, up to MAX_CORES; further threads share. The emulator runs
+ * threads one after another, so a turn's batch waits until every running thread has had one. The
+ * batches then go through the hierarchy a few accesses at a time, as if they ran side by side. */
+#ifndef LINEFILL_MODEL_CPUS_H
+#define LINEFILL_MODEL_CPUS_H
+
+#include "model/hierarchy.h"
+#include "model/sampler.h"
+#include "model/wrong_path.h"
+
+struct cpu {
+    unsigned threads; /* live ones */
+    struct caches *caches;
+    struct core *core;
+    struct predictor predictor;
+    struct wrong_path wrong_path;
+    uint32_t accesses_done, wrong_loads_done;
+    struct batch batch;
+};
+
+struct cpus {
+    const struct code *code;
+    struct hierarchy hierarchy;
+    struct sampler sampler;
+    struct cpu *all[MAX_CORES];
+    uint64_t instructions;   /* counted or not */
+    struct counts uncounted; /* takes what happens outside the region, to keep the caches warm */
+};
+
+void cpus_init(struct cpus *cpus, const struct code *code, const struct model_options *options);
+void cpus_destroy(struct cpus *cpus);
+
+/* A CPU for a new thread. */
+struct cpu *cpus_take(struct cpus *cpus);
+
+/* Puts every waiting batch through its passes, and empties it. */
+void cpus_settle(struct cpus *cpus);
+
+#endif

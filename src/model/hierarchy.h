@@ -1,0 +1,147 @@
+/* The hierarchy sees every access and says where the data was. Its counts are exact, and timing
+ * never changes them.
+ *
+ * Each core has its own TLBs and private levels, above the shared ones. Tags are virtual. With a
+ * TLB, sets below the first level are indexed as if each page had a random frame.
+ *
+ * This header holds the state that the hierarchy's files share:
+ *   access.c     from an instruction's access to the first level, with the shortcut for hits
+ *   paging.c     TLBs and walks
+ *   levels.c     requests between levels: fills, evictions, inclusion, prefetches
+ *   coherence.c  between cores */
+#ifndef LINEFILL_MODEL_HIERARCHY_H
+#define LINEFILL_MODEL_HIERARCHY_H
+
+#include "model/batch.h"
+#include "model/kinds.h"
+#include "model/model.h"
+#include "model/pages.h"
+#include "model/prefetcher.h"
+#include "model/shortcut.h"
+
+enum { MAX_CORES = 64 };
+
+/* Lines that are no part of the program's address space. */
+#define ZERO_PAGE_ADDRESS (UINT64_C(1) << 48)
+#define PAGE_TABLE_ADDRESS (UINT64_C(2) << 48)
+#define HOST_TABLE_ADDRESS (UINT64_C(3) << 48)
+
+/* One cache. */
+struct node {
+    struct cache cache;
+    const struct machine_level *spec;
+    struct node *next; /* NULL for memory */
+    enum level level;
+    unsigned line_shift;
+    unsigned metrics; /* its level's first */
+    bool is_physical;
+    struct shortcut *shortcut; /* of a first level */
+    struct kinds kinds;
+    struct prefetch_unit prefetcher;
+    uint32_t *prefetched_by; /* a site for each way */
+};
+
+enum { COMBINING_BUFFERS = 8 };
+
+/* One core's view. */
+struct caches {
+    unsigned number;
+    struct node *nodes[LEVEL_COUNT]; /* NULL where there is no such level */
+    struct node *data;
+    struct node *fetch; /* NULL if fetches are not modelled */
+    struct cache dtlb, stlb;
+    uint64_t combining[COMBINING_BUFFERS]; /* lines that non-temporal stores are filling, plus 1 */
+    struct shortcut shortcut;
+};
+
+/* A miss or a first use that a prefetcher has yet to hear of. */
+struct lesson {
+    struct node *node;
+    uint64_t address;
+};
+
+enum { MAX_LESSONS = 256 };
+
+struct marked_range {
+    struct stream_range range;
+    enum memory_change caching;
+};
+
+struct hierarchy {
+    const struct machine *machine;
+    const struct code *code;
+    struct model_options options;
+    struct caches *cores[MAX_CORES];
+    unsigned core_count;
+    struct pages pages;
+    GArray *marked_ranges;
+    GHashTable *thefts; /* see coherence.c */
+    uint64_t clock;     /* orders uses, for replacement */
+    uint32_t latency[SOURCE_COUNT];
+
+    /* The access in hand. */
+    struct caches *core;
+    struct batch *batch;
+    uint32_t access;
+    struct row *row; /* NULL until it needs one */
+    bool was_stolen; /* another core took its line, so its private misses are for coherence */
+    struct lesson lessons[MAX_LESSONS];
+    unsigned lesson_count;
+};
+
+void hierarchy_init(struct hierarchy *h, const struct machine *machine, const struct code *code,
+                    const struct model_options *options);
+void hierarchy_destroy(struct hierarchy *h);
+
+/* There are fewer than MAX_CORES. */
+struct caches *hierarchy_add_core(struct hierarchy *h);
+
+/* A mapping was made or changed. What that flushes is charged to site 0 of `batch`. */
+void hierarchy_map(struct hierarchy *h, struct stream_range range, bool zeroed);
+void hierarchy_change(struct hierarchy *h, struct batch *batch, enum memory_change change,
+                      struct stream_range range);
+
+/* Counts the dirty lines, at site 0. */
+void hierarchy_count_dirty(const struct hierarchy *h, struct counts *counts);
+
+/* For the files of the hierarchy. */
+
+static inline struct row *row_in_hand(struct hierarchy *h)
+{
+    if (G_UNLIKELY(!h->row))
+        h->row = counts_row(h->batch->counts,
+                            code_access_site(h->code, h->batch->access_ids[h->access]));
+    return h->row;
+}
+
+static inline void count(struct hierarchy *h, unsigned counter)
+{
+    counts_add(h->batch->counts, row_in_hand(h), counter);
+}
+
+static inline void tally(struct hierarchy *h, const struct node *node, unsigned what)
+{
+    count(h, node->metrics + what);
+}
+
+static inline void add_event(struct hierarchy *h, enum event_type type, unsigned level,
+                             unsigned source, uint64_t address)
+{
+    batch_add_event(h->batch, (struct event){address, 0, h->access, type, level, source});
+}
+
+/* Notes what the access's latest event would cost on its own. */
+static inline void add_pressure(struct hierarchy *h, enum stall stall, uint32_t cycles)
+{
+    h->batch->events[h->batch->event_count - 1].pressure = cycles;
+    row_in_hand(h)->pressure[stall] += cycles;
+    h->batch->pressure += cycles;
+}
+
+/* Shared nodes belong to core 0. */
+static inline bool core_owns(const struct caches *core, const struct node *node)
+{
+    return node && (core->number == 0 || !node->spec->shared);
+}
+
+#endif

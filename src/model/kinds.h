@@ -1,0 +1,36 @@
+/* Why a miss happened, decided for each access as Dinero IV does: cold if the level has never seen
+ * the line, capacity if a fully associative LRU cache of the same size misses too, else conflict.
+ *
+ * Without --exact it follows a sample of the lines, picked by hash, in a cache scaled to match.
+ * Sampling sets instead would overlook conflicts, which gather in a few sets. */
+#ifndef LINEFILL_MODEL_KINDS_H
+#define LINEFILL_MODEL_KINDS_H
+
+#include "ledger/metric.h"
+#include "model/table.h"
+
+#include <glib.h>
+
+struct kinds {
+    uint32_t sample_below; /* lines whose hash is no more than this are followed */
+    uint32_t capacity;
+    struct table seen;   /* a bit for each line, 64 to an entry */
+    struct table places; /* line to its place in `recent` */
+    GArray *recent;      /* a ring by last use, linked through place 0 */
+};
+
+void kinds_init(struct kinds *kinds, uint32_t lines, bool exact);
+void kinds_destroy(struct kinds *kinds);
+
+static inline bool kinds_follows(const struct kinds *kinds, uint64_t line)
+{
+    return (uint32_t)scramble(line) <= kinds->sample_below;
+}
+
+/* Notes a use of a followed line, and returns the kind that it has if the real cache missed. */
+enum tally kinds_use(struct kinds *kinds, uint64_t line, bool allocate);
+
+/* The program flushed the line, which no associativity would have prevented. */
+void kinds_forget(struct kinds *kinds, uint64_t line);
+
+#endif

@@ -1,0 +1,69 @@
+/* Requests between levels, all charged to the access in hand.
+ *
+ * - A miss asks the next level for its line, then takes a way, then sends the victim down.
+ * - An inclusive level that evicts a line takes it from every level above; their changes leave with
+ *   it. An exclusive level gives up a line that it supplies, and is filled by victims alone.
+ * - A write that misses fetches its line first, unless it is a whole line coming down.
+ * - A level's own prefetches are none of its accesses. They are its fills, and accesses to the next
+ *   level. They start once the access that prompted them is done.
+ * - A request for memory marked as L1-only or uncached goes from the first level to memory. */
+#ifndef LINEFILL_MODEL_LEVELS_H
+#define LINEFILL_MODEL_LEVELS_H
+
+#include "model/hierarchy.h"
+
+/* What a request found. */
+struct supply {
+    uint8_t source;
+    bool dirty; /* an exclusive level handed over changes that memory lacks */
+};
+
+uint64_t levels_frame_index(struct hierarchy *h, const struct node *node, uint64_t address);
+
+static inline uint64_t *levels_set(struct hierarchy *h, const struct node *node, uint64_t address)
+{
+    return cache_set(&node->cache, node->is_physical ? levels_frame_index(h, node, address)
+                                                     : address >> node->line_shift);
+}
+
+static inline uint64_t *levels_find(struct hierarchy *h, const struct node *node, uint64_t address)
+{
+    return cache_find(&node->cache, levels_set(h, node, address), address >> node->line_shift);
+}
+
+/* MEMORY_CACHED, MEMORY_L1_ONLY or MEMORY_UNCACHED. */
+enum memory_change levels_caching(const struct hierarchy *h, uint64_t address);
+
+/* Counts a hit's effects or a miss. The caller counts the access. */
+void levels_hit(struct hierarchy *h, struct node *node, uint64_t *way, uint64_t address,
+                enum cause cause);
+void levels_miss(struct hierarchy *h, struct node *node, uint64_t address, enum cause cause,
+                 bool allocate);
+
+/* Asks the levels below `node` for its line at `address`. */
+struct supply levels_fetch(struct hierarchy *h, struct node *node, uint64_t address,
+                           enum cause cause);
+
+/* Puts a line in `set`. Returns its way, or NULL if making room has removed it again. */
+uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uint64_t address,
+                      enum cause cause, bool dirty);
+
+/* Notes that the access in hand prefetched the line in `way`, which may be NULL. */
+void levels_mark_prefetched(struct hierarchy *h, struct node *node, uint64_t *way);
+
+/* Passes a store to the level below `node`, or with `around`, to memory. */
+void levels_write_through(struct hierarchy *h, struct node *node, uint64_t address, bool around);
+
+/* Reads a page table's entry, from just below the first level. Returns its source. */
+unsigned levels_walk(struct hierarchy *h, uint64_t address);
+
+/* OP_FLUSH, OP_CLEAN or OP_INVALIDATE, in one cache or in all. Returns the TAG_ flags that it met.
+ */
+unsigned levels_flush_node(struct hierarchy *h, struct node *node, enum op_kind kind,
+                           uint64_t address, unsigned bytes);
+void levels_flush(struct hierarchy *h, enum op_kind kind, uint64_t address, unsigned bytes);
+
+/* Lets the prefetchers act on what the access taught them. */
+void levels_prefetch(struct hierarchy *h);
+
+#endif

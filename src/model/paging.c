@@ -1,0 +1,74 @@
+#include "model/paging.h"
+
+#include "model/levels.h"
+
+#include <string.h>
+
+enum { ENTRY_BYTES = 8 };
+
+/* Tells a huge page's number from a small one's. */
+static const uint64_t HUGE_KEY = UINT64_C(1) << 40;
+
+static void read_entry(struct hierarchy *h, uint64_t table, uint64_t number)
+{
+    uint64_t address = table + number * ENTRY_BYTES;
+    unsigned source = levels_walk(h, address);
+    add_event(h, EVENT_WALK_READ, h->core->data->level, source, address);
+    add_pressure(h, STALL_WALK, h->latency[source]);
+}
+
+static void walk(struct hierarchy *h, uint64_t address, bool is_huge)
+{
+    const struct machine_paging *paging = &h->machine->paging;
+    uint64_t page = address / MACHINE_PAGE, huge_page = HUGE_KEY | address / MACHINE_HUGE_PAGE;
+    count(h, METRIC_WALKS);
+    add_event(h, EVENT_WALK, 0, 0, address);
+    add_pressure(h, STALL_WALK, machine_cycles(h->machine, paging->walk));
+    /* A guest's entry for a huge page is among those that the walker keeps. */
+    if (!is_huge || !paging->nested)
+        read_entry(h, PAGE_TABLE_ADDRESS, is_huge ? huge_page : page);
+    if (paging->nested)
+        read_entry(h, HOST_TABLE_ADDRESS, is_huge && paging->huge_reach ? huge_page : page);
+}
+
+static bool use_stlb(struct hierarchy *h, uint64_t key)
+{
+    struct cache *stlb = &h->core->stlb;
+    if (!stlb->words)
+        return false;
+    uint64_t *set = cache_set(stlb, key), *way = cache_find(stlb, set, key);
+    cache_put(stlb, way ? way : cache_victim(stlb, set), cache_tag(key), ++h->clock);
+    return way != NULL;
+}
+
+static void drop_shortcuts(struct shortcut *shortcut, uint64_t key)
+{
+    if (!(key & HUGE_KEY)) {
+        shortcut_drop_page(shortcut, key);
+        return;
+    }
+    memset(shortcut->pages[OP_LOAD], 0, sizeof shortcut->pages[OP_LOAD]);
+    memset(shortcut->pages[OP_STORE], 0, sizeof shortcut->pages[OP_STORE]);
+}
+
+uint64_t *paging_translate(struct hierarchy *h, uint64_t address, bool is_huge)
+{
+    struct cache *dtlb = &h->core->dtlb;
+    uint64_t key = is_huge && h->machine->paging.huge_reach ? HUGE_KEY | address / MACHINE_HUGE_PAGE
+                                                            : address / MACHINE_PAGE;
+    uint64_t *set = cache_set(dtlb, key), *way = cache_find(dtlb, set, key);
+    if (!way) {
+        count(h, METRIC_DTLB_MISSES);
+        if (use_stlb(h, key)) {
+            add_event(h, EVENT_STLB_HIT, 0, 0, address);
+            add_pressure(h, STALL_WALK, h->machine->stlb.latency);
+        } else {
+            walk(h, address, is_huge);
+        }
+        way = cache_victim(dtlb, set);
+        if (*way)
+            drop_shortcuts(&h->core->shortcut, cache_key(*way));
+    }
+    cache_put(dtlb, way, cache_tag(key), ++h->clock);
+    return way + dtlb->ways;
+}

@@ -1,0 +1,130 @@
+#include "model/threads.h"
+
+static void free_counts(void *counts)
+{
+    counts_clear(counts);
+    g_free(counts);
+}
+
+static struct counts *add_counts(struct threads *threads, uint32_t number)
+{
+    struct counts *counts = g_new0(struct counts, 1);
+    counts->thread = number;
+    g_ptr_array_add(threads->counts, counts);
+    return counts;
+}
+
+void threads_init(struct threads *threads, const struct code *code,
+                  const struct model_options *options)
+{
+    *threads = (struct threads){.live = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                .counts = g_ptr_array_new_with_free_func(free_counts),
+                                .only_function = options->only_function};
+    cpus_init(&threads->cpus, code, options);
+    add_counts(threads, THREAD_OTHERS);
+    threads_switch(threads, 1);
+}
+
+void threads_destroy(struct threads *threads)
+{
+    cpus_destroy(&threads->cpus);
+    g_hash_table_unref(threads->live);
+    g_ptr_array_unref(threads->counts);
+}
+
+void threads_switch(struct threads *threads, uint32_t number)
+{
+    struct thread *thread = g_hash_table_lookup(threads->live, GUINT_TO_POINTER(number));
+    if (!thread) {
+        thread = g_new0(struct thread, 1);
+        thread->cpu = cpus_take(&threads->cpus);
+        thread->counts = threads->counts->len > MAX_COUNTED_THREADS
+                             ? g_ptr_array_index(threads->counts, 0)
+                             : add_counts(threads, number);
+        g_hash_table_insert(threads->live, GUINT_TO_POINTER(number), thread);
+    }
+    /* Its last turn is still waiting, so a round is complete. */
+    if (thread->cpu->batch.block_count > 0)
+        cpus_settle(&threads->cpus);
+    threads->running = thread;
+}
+
+void threads_end(struct threads *threads, uint32_t number)
+{
+    struct thread *thread = g_hash_table_lookup(threads->live, GUINT_TO_POINTER(number));
+    if (!thread)
+        return;
+    thread->cpu->threads--;
+    if (thread == threads->running) {
+        threads->ended = *thread;
+        threads->running = &threads->ended;
+    }
+    g_hash_table_remove(threads->live, GUINT_TO_POINTER(number));
+}
+
+void threads_forget(struct threads *threads)
+{
+    cpus_settle(&threads->cpus);
+    for (unsigned i = 0; i < threads->counts->len; i++)
+        counts_clear(g_ptr_array_index(threads->counts, i));
+    threads->cpus.sampler = (struct sampler){0};
+    threads->cpus.instructions = 0;
+}
+
+void threads_mark(struct threads *threads, bool begins)
+{
+    if (begins && !threads->is_marked)
+        threads_forget(threads);
+    threads->is_marked |= begins;
+    threads->open_markers += begins ? 1 : threads->open_markers > 0 ? -1 : 0;
+}
+
+struct batch *threads_batch(struct threads *threads)
+{
+    struct thread *thread = threads->running;
+    struct batch *batch = &thread->cpu->batch;
+    bool is_counted = (!threads->only_function || thread->region_depth) &&
+                      (!threads->is_marked || threads->open_markers > 0);
+    struct counts *counts = is_counted ? thread->counts : &threads->cpus.uncounted;
+    if (batch_is_full(batch) || (batch->counts != counts && batch->block_count > 0))
+        cpus_settle(&threads->cpus);
+    batch->counts = counts;
+    return batch;
+}
+
+/* A run of a block that may enter or leave the function. */
+static const uint64_t *run_watched(struct threads *threads, const uint64_t *words,
+                                   const uint64_t *end)
+{
+    const struct code *code = threads->cpus.code;
+    struct thread *thread = threads->running;
+    const uint64_t *next = words + 1 + stream_words(*words);
+    if (stream_argument(*words) >= code->outlines->len || stream_words(*words) >= end - words)
+        return words;
+    unsigned watch = code_outline(code, stream_argument(*words))->watch;
+    if (watch & WATCH_ENTRY && !thread->region_depth) {
+        thread->region_depth = thread->call_depth ? thread->call_depth : UINT64_MAX;
+        threads->function_ran = true;
+    }
+    if (batch_unpack(threads_batch(threads), code, words, next, 0) != next)
+        return words;
+    if (watch & WATCH_CALL) {
+        thread->call_depth = next[-1];
+    } else if (watch & WATCH_RETURN) {
+        /* The caller may go on to enter the function by a jump, and return from further up. */
+        thread->call_depth = next[-2] + 1;
+        thread->region_depth = next[-2] >= thread->region_depth ? 0 : thread->region_depth;
+    }
+    /* An exception or a longjmp has left it, if a call is made from above it. */
+    if (watch & WATCH_CALL && thread->call_depth > thread->region_depth)
+        thread->region_depth = 0;
+    return next;
+}
+
+const uint64_t *threads_run(struct threads *threads, const uint64_t *words, const uint64_t *end)
+{
+    unsigned watch = threads->only_function ? WATCH_ENTRY | WATCH_CALL | WATCH_RETURN : 0;
+    const uint64_t *stop =
+        batch_unpack(threads_batch(threads), threads->cpus.code, words, end, watch);
+    return stop == words && watch ? run_watched(threads, words, end) : stop;
+}
