@@ -1,0 +1,2 @@
+linefill_library(capture USES base model profile stream symbols)
+add_subdirectory(valgrind)

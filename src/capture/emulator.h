@@ -1,0 +1,18 @@
+/* The command line that runs a program under its emulator. */
+#ifndef LINEFILL_CAPTURE_EMULATOR_H
+#define LINEFILL_CAPTURE_EMULATOR_H
+
+#include "capture/capture.h"
+
+struct emulator {
+    const char *name; /* for messages */
+    char **argv;      /* argv[0] is its path */
+    char **environment;
+};
+
+/* `socket` leads to the follower. On failure, `unrunnable` says whether the program is at fault. */
+bool emulator_for(struct emulator *emulator, const struct capture_options *options, int socket,
+                  bool *unrunnable, GError **error);
+void emulator_clear(struct emulator *emulator);
+
+#endif

@@ -1,0 +1,19 @@
+/* Finds, in a file that the program has mapped, the functions that allocate and the one that
+ * --function names. The emulator has no symbols of its own. */
+#ifndef LINEFILL_CAPTURE_HOOKS_H
+#define LINEFILL_CAPTURE_HOOKS_H
+
+#include "model/model.h"
+#include "stream/ring.h"
+
+struct hooks {
+    struct hook allocators[MAX_HOOKS]; /* an address of 0 follows the last */
+    unsigned count;
+    bool has_function;
+};
+
+/* Tells `model` of the entries of `function`, which may be NULL. */
+void hooks_find(struct hooks *hooks, const struct request *mapping, const char *function,
+                struct model *model);
+
+#endif

@@ -1,0 +1,85 @@
+#include "capture/results.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* After the kinds of record. */
+enum { ITEM_MARKED = 0x100, ITEM_NOTE, ITEM_URGENT_NOTE };
+
+struct item {
+    uint32_t image;
+    uint16_t kind;
+    uint16_t bytes;
+};
+
+void outbox_flush(struct outbox *outbox)
+{
+    size_t bytes = outbox->used * sizeof *outbox->words;
+    while (bytes && send(outbox->socket, outbox->words, bytes, MSG_NOSIGNAL) < 0 && errno == EINTR)
+        continue;
+    outbox->used = 0;
+}
+
+static void put_item(struct outbox *outbox, struct item item, const void *payload)
+{
+    unsigned words = 1 + stream_words_for(item.bytes);
+    if (outbox->used + words > PACKET_WORDS)
+        outbox_flush(outbox);
+    memcpy(&outbox->words[outbox->used], &item, sizeof item);
+    memcpy(&outbox->words[outbox->used + 1], payload, item.bytes);
+    outbox->used += words;
+}
+
+static void put_record(void *outbox, uint32_t image, enum record_kind kind, const void *record,
+                       size_t bytes)
+{
+    put_item(outbox, (struct item){image, kind, bytes}, record);
+}
+
+struct record_sink outbox_sink(struct outbox *outbox)
+{
+    return (struct record_sink){put_record, outbox};
+}
+
+void outbox_mark_image(struct outbox *outbox, uint32_t image)
+{
+    put_item(outbox, (struct item){image, ITEM_MARKED, 0}, "");
+}
+
+void outbox_note(struct outbox *outbox, const char *note, bool urgent)
+{
+    size_t bytes = MIN(strlen(note), RECORD_MAX_BYTES);
+    put_item(outbox, (struct item){0, urgent ? ITEM_URGENT_NOTE : ITEM_NOTE, bytes}, note);
+    outbox_flush(outbox);
+}
+
+static void take_item(struct item item, const void *payload, const struct capture_options *options,
+                      struct profile_writer *writer)
+{
+    if (item.kind == ITEM_MARKED) {
+        profile_writer_mark_image(writer, item.image);
+    } else if (item.kind == ITEM_NOTE || item.kind == ITEM_URGENT_NOTE) {
+        g_autofree char *note = g_strndup(payload, item.bytes);
+        profile_writer_note(writer, "%s", note);
+        if (item.kind == ITEM_URGENT_NOTE)
+            options->warn(note);
+    } else {
+        const struct record_sink *sink = profile_writer_sink(writer);
+        sink->put(sink->context, item.image, item.kind, payload, item.bytes);
+    }
+}
+
+bool results_receive(int socket, const struct capture_options *options,
+                     struct profile_writer *writer)
+{
+    uint64_t words[PACKET_WORDS];
+    ssize_t bytes = recv(socket, words, sizeof words, 0);
+    for (ssize_t at = 0; at < bytes / (ssize_t)sizeof *words;) {
+        struct item item;
+        memcpy(&item, &words[at], sizeof item);
+        take_item(item, &words[at + 1], options, writer);
+        at += 1 + stream_words_for(item.bytes);
+    }
+    return bytes > 0 || (bytes < 0 && errno == EINTR);
+}

@@ -1,0 +1,39 @@
+/* What followers tell the launcher. All share one socket, so each packet is whole records. The
+ * launcher shuts its end for writing to ask them to finish, and they stop if it dies. */
+#ifndef LINEFILL_CAPTURE_RESULTS_H
+#define LINEFILL_CAPTURE_RESULTS_H
+
+#include "capture/capture.h"
+
+#include <stdatomic.h>
+
+enum { PACKET_WORDS = 8192 };
+
+/* Memory that they share too, for what is wanted during the run. */
+struct scoreboard {
+    atomic_uint images_begun;
+    atomic_uint images_reported;
+    atomic_uint images_cut_short;
+    atomic_bool function_found;
+    atomic_bool function_ran;
+    atomic_ullong instructions;
+};
+
+struct outbox {
+    int socket;
+    size_t used;
+    uint64_t words[PACKET_WORDS];
+};
+
+struct record_sink outbox_sink(struct outbox *outbox);
+void outbox_mark_image(struct outbox *outbox, uint32_t image);
+
+/* Sent at once. An urgent note is shown at once too. */
+void outbox_note(struct outbox *outbox, const char *note, bool urgent);
+void outbox_flush(struct outbox *outbox);
+
+/* Takes one packet. False once every follower has gone. */
+bool results_receive(int socket, const struct capture_options *options,
+                     struct profile_writer *writer);
+
+#endif

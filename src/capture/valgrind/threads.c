@@ -1,0 +1,83 @@
+#include "threads.h"
+
+#include "capture/producer/producer.h"
+#include "repeat.h"
+
+#include "pub_tool_machine.h"
+#include "pub_tool_mallocfree.h"
+#include "pub_tool_threadstate.h"
+
+/* Valgrind's own turn is 100,000 blocks, too long to show threads contending. The model
+ * interleaves the turns more finely still. */
+enum { TURN_BLOCKS = 2000 };
+
+struct thread {
+    UInt number; /* Valgrind reuses its ids */
+    HWord repeat_under_way;
+};
+
+static struct thread *threads;
+static ThreadId running = 1;
+static UInt started, alive;
+
+static void on_create(ThreadId parent, ThreadId child)
+{
+    if (!threads)
+        threads = VG_(calloc)("linefill.threads", VG_N_THREADS, sizeof *threads);
+    threads[child] = (struct thread){.number = ++started};
+    alive++;
+    if (child == running && started > 1)
+        running = VG_INVALID_THREADID;
+}
+
+static void on_first_instruction(ThreadId id)
+{
+    SizeT bytes = VG_(thread_get_stack_size)(id);
+    stream_put_range(&producer_stream, STREAM_THREAD_STACK, threads[id].number,
+                     VG_(thread_get_stack_max)(id) + 1 - bytes, bytes);
+}
+
+static void on_end(ThreadId id)
+{
+    stream_put(&producer_stream, STREAM_THREAD_END, threads[id].number, 0);
+    threads[id].number = 0;
+    alive--;
+}
+
+static void shorten_turn(ThreadId id)
+{
+    PtrdiffT offset = __builtin_offsetof(VexGuestArchState, host_EvC_COUNTER);
+    Int blocks;
+    VG_(get_shadow_regs_area)(id, (UChar *)&blocks, 0, offset, sizeof blocks);
+    if (blocks > TURN_BLOCKS) {
+        blocks = TURN_BLOCKS;
+        VG_(set_shadow_regs_area)(id, 0, offset, sizeof blocks, (const UChar *)&blocks);
+    }
+}
+
+static void on_resume(ThreadId id, ULong blocks_so_far)
+{
+    if (id != running) {
+        threads[running].repeat_under_way = repeat_under_way;
+        repeat_under_way = threads[id].repeat_under_way;
+        running = id;
+        stream_put(&producer_stream, STREAM_THREAD, threads[id].number, 0);
+    }
+    if (alive > 1)
+        shorten_turn(id);
+}
+
+void threads_keep_only(ThreadId survivor)
+{
+    for (ThreadId id = 1; id < VG_N_THREADS; id++)
+        if (id != survivor && threads[id].number)
+            on_end(id);
+}
+
+void threads_track(void)
+{
+    VG_(track_pre_thread_ll_create)(on_create);
+    VG_(track_pre_thread_first_insn)(on_first_instruction);
+    VG_(track_pre_thread_ll_exit)(on_end);
+    VG_(track_start_client_code)(on_resume);
+}

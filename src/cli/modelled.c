@@ -1,0 +1,58 @@
+#include "cli/modelled.h"
+
+#include "base/terminal.h"
+#include "base/text.h"
+#include "machine/file.h"
+#include "model/model.h"
+#include "report/summary.h"
+
+#include <unistd.h>
+
+static const gint64 QUIET_US = 2 * G_TIME_SPAN_SECOND;
+
+static bool is_shown;
+
+void progress_show(uint64_t instructions)
+{
+    static gint64 started;
+    static uint64_t last_shown;
+    gint64 now = g_get_monotonic_time();
+    started = started ? started : now;
+    /* A program that is waiting may be showing a prompt. */
+    if (now - started < QUIET_US || instructions == last_shown ||
+        !terminal_of(stderr).interactive || tcgetpgrp(STDERR_FILENO) != getpgrp())
+        return;
+    /* The cursor goes back, so that the program's own output overwrites the line. */
+    fprintf(stderr, "linefill: %s instructions, %d s\033[K\r", text_count(instructions).text,
+            (int)((now - started) / G_TIME_SPAN_SECOND));
+    last_shown = instructions;
+    is_shown = true;
+}
+
+void progress_clear(void)
+{
+    if (is_shown)
+        fputs("\033[K", stderr);
+    is_shown = false;
+}
+
+bool modelled_save(struct profile_writer *writer, const struct modelled_run *run, FILE *out,
+                   GError **error)
+{
+    g_autofree char *command = g_strjoinv(" ", run->command);
+    g_autofree char *machine_file = machine_format(run->machine);
+    struct run_facts facts = {.command = command,
+                              .complete = run->complete,
+                              .metrics = model_metrics(run->machine, run->exact),
+                              .modelled = true,
+                              .exact = run->exact,
+                              .machine = run->machine->name,
+                              .machine_description = run->machine->description,
+                              .machine_file = machine_file,
+                              .clock_hz = run->machine->core.clock_hz};
+    const struct profile *profile = profile_writer_finish(writer, &facts, error);
+    progress_clear();
+    if (profile)
+        summary_print_saved(profile, out);
+    return profile != NULL;
+}

@@ -1,0 +1,92 @@
+/* linefill run: profile a program on a modelled machine. */
+#include "base/child.h"
+#include "capture/capture.h"
+#include "cli/machine_options.h"
+#include "cli/modelled.h"
+
+enum { OPTION_FUNCTION = 0x100, OPTION_EXACT };
+
+struct run_options {
+    struct machine_options machine;
+    struct capture_options capture;
+    const char *output;
+};
+
+static void warn(const char *warning)
+{
+    progress_clear();
+    cli_say("%s", warning);
+}
+
+static void parse_options(struct run_options *options, int argc, char **argv)
+{
+    static const struct option known[] = {MACHINE_OPTIONS,
+                                          {"function", required_argument, NULL, OPTION_FUNCTION},
+                                          {"exact", no_argument, NULL, OPTION_EXACT},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {0}};
+    for (int letter; (letter = cli_next_option(&run_command, argc, argv, "o:", known)) != -1;) {
+        if (letter == 'o')
+            options->output = optarg;
+        else if (letter == OPTION_FUNCTION)
+            options->capture.function = optarg;
+        else if (letter == OPTION_EXACT)
+            options->capture.exact = true;
+        else
+            machine_options_take(&options->machine, &run_command, letter);
+    }
+    if (optind == argc)
+        cli_usage_error(&run_command, "run needs a program to run");
+    options->capture.argv = argv + optind;
+}
+
+static int run_main(int argc, char **argv)
+{
+    struct run_options options = {.capture = {.progress = progress_show, .warn = warn}};
+    parse_options(&options, argc, argv);
+
+    GError *error = NULL;
+    bool missing;
+    g_autofree char *program = child_find(options.capture.argv[0], &missing, &error);
+    if (!program)
+        return cli_fail(missing ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, error);
+    struct machine machine;
+    if (!machine_options_resolve(&options.machine, &machine, &error))
+        return cli_fail(STATUS_OWN_FAILURE, error);
+    struct profile_writer *writer = profile_writer_open(options.output, &error);
+    if (!writer)
+        return cli_fail(STATUS_OWN_FAILURE, error);
+
+    options.capture.program = program;
+    options.capture.machine = &machine;
+    struct capture_result result;
+    if (capture_run(&options.capture, writer, &result, &error)) {
+        struct modelled_run run = {options.capture.argv, &machine, options.capture.exact,
+                                   result.complete};
+        if (modelled_save(writer, &run, stderr, &error))
+            cli_end_as(result.status);
+    }
+    progress_clear();
+    profile_writer_free(writer);
+    return cli_fail(result.unrunnable ? STATUS_CANNOT_RUN : STATUS_OWN_FAILURE, error);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "profile a program on a modelled machine, with no hardware counters",
+    .help = "Usage: linefill run [OPTION]... [--] COMMAND...\n\n"
+            "Run a program and its children through a model of the caches and the core, and say\n"
+            "which lines wait for memory. Build with -g to get source lines.\n\n"
+            "Options:\n" MACHINE_OPTIONS_HELP
+            "  --function NAME    count only inside NAME and what it calls, with warm caches\n"
+            "  --exact            time every instruction, not a sample; several times slower\n"
+            "  -o, --output FILE  the profile (linefill.%p.db); %p is the process id, and\n"
+            "                     %q{VAR} an environment variable\n\n"
+            "Examples:\n"
+            "  linefill run ./prog input.txt\n"
+            "  linefill run --machine cortex-a15 --function solve ./prog\n"
+            "  linefill run --set l2.size=2M -o bigger.db ./prog\n"
+            "  mpirun -n 4 linefill run -o 'rank%q{OMPI_COMM_WORLD_RANK}.db' ./prog\n",
+    .runs_program = true,
+    .main = run_main,
+};
