@@ -49,6 +49,19 @@ struct record_cost {
 
 enum { THREAD_OTHERS = 0 };
 
+enum object_kind {
+    OBJECT_HEAP,
+    OBJECT_GLOBAL,
+    OBJECT_STACK,
+    OBJECT_FILE,
+    OBJECT_ALLOCATOR, /* the heap, as malloc and its kin use it themselves */
+    OBJECT_UNTRACKED, /* any other memory, in a run whose allocations were not seen */
+    OBJECT_OTHER,
+    OBJECT_UNSAMPLED, /* that of instructions which the sample missed */
+    OBJECT_NONE,      /* instructions that touch no data, and all fetches */
+    OBJECT_KINDS
+};
+
 /* A RECORD_NOTE is a NUL-terminated sentence that a reader of the results should see.
  * RECORD_IMAGE_END is empty. */
 

@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/calls.h"
+#include "profile/objects.h"
 #include "symbols/names.h"
 
 #include <stdio.h>
@@ -12,6 +14,9 @@ struct profile_index {
     GHashTable *functions;
     GHashTable *files;
     GHashTable *frames;
+    GHashTable *call_paths;
+    GHashTable *objects;
+    GHashTable *fields;
 };
 
 static guint hash_function(const void *key)
@@ -37,6 +42,58 @@ static gboolean same_frame(const void *left, const void *right)
     const struct frame *a = left, *b = right;
     return a->file == b->file && a->line == b->line && a->inlined == b->inlined &&
            a->caller == b->caller;
+}
+
+static guint hash_call_path(const void *key)
+{
+    const struct call_path *path = key;
+    return (path->function->id * 40503 + g_direct_hash(path->call)) * 40503 +
+           g_direct_hash(path->caller);
+}
+
+static gboolean same_call_path(const void *left, const void *right)
+{
+    const struct call_path *a = left, *b = right;
+    return a->caller == b->caller && a->call == b->call && a->function == b->function &&
+           a->is_cut == b->is_cut;
+}
+
+static guint hash_object(const void *key)
+{
+    const struct object *object = key;
+    return g_direct_hash(object->name) * 40503 + g_direct_hash(object->frame);
+}
+
+static gboolean same_object(const void *left, const void *right)
+{
+    const struct object *a = left, *b = right;
+    return a->kind == b->kind && a->name == b->name && a->frame == b->frame && a->type == b->type;
+}
+
+static guint hash_field(const void *key)
+{
+    const struct object_field *field = key;
+    return field->object->id * 40503 + (guint)field->offset;
+}
+
+static gboolean same_field(const void *left, const void *right)
+{
+    const struct object_field *a = left, *b = right;
+    return a->object == b->object && a->name == b->name && a->offset == b->offset;
+}
+
+static void free_object(void *thing)
+{
+    struct object *object = thing;
+    g_ptr_array_unref(object->fields);
+    g_free(object);
+}
+
+static void free_field(void *thing)
+{
+    struct object_field *field = thing;
+    g_free(field->cost);
+    g_free(field);
 }
 
 static void free_module(void *thing)
@@ -72,6 +129,12 @@ struct profile *profile_new(void)
     profile->instructions = g_ptr_array_new_with_free_func(free_instruction);
     profile->processes = g_ptr_array_new_with_free_func(g_free);
     profile->threads = g_ptr_array_new_with_free_func(free_thread);
+    profile->call_paths = g_ptr_array_new_with_free_func(g_free);
+    profile->timeline = g_ptr_array_new_with_free_func(g_free);
+    profile->objects = g_ptr_array_new_with_free_func(free_object);
+    profile->fields = g_ptr_array_new_with_free_func(free_field);
+    profile->patterns = g_ptr_array_new_with_free_func(g_free);
+    profile->contentions = g_ptr_array_new_with_free_func(g_free);
     profile->index = g_new(struct profile_index, 1);
     *profile->index = (struct profile_index){
         .strings = g_string_chunk_new(BUFSIZ),
@@ -79,6 +142,9 @@ struct profile *profile_new(void)
         .functions = g_hash_table_new(hash_function, same_function),
         .files = g_hash_table_new(g_str_hash, g_str_equal),
         .frames = g_hash_table_new(hash_frame, same_frame),
+        .call_paths = g_hash_table_new(hash_call_path, same_call_path),
+        .objects = g_hash_table_new(hash_object, same_object),
+        .fields = g_hash_table_new(hash_field, same_field),
     };
     return profile;
 }
@@ -89,13 +155,18 @@ void profile_free(struct profile *profile)
         return;
     GPtrArray *arrays[] = {profile->paths,        profile->notes,     profile->modules,
                            profile->functions,    profile->files,     profile->frames,
-                           profile->instructions, profile->processes, profile->threads};
+                           profile->instructions, profile->processes, profile->threads,
+                           profile->call_paths,   profile->timeline,  profile->objects,
+                           profile->fields,       profile->patterns,  profile->contentions};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_hash_table_unref(profile->index->notes);
     g_hash_table_unref(profile->index->functions);
     g_hash_table_unref(profile->index->files);
     g_hash_table_unref(profile->index->frames);
+    g_hash_table_unref(profile->index->call_paths);
+    g_hash_table_unref(profile->index->objects);
+    g_hash_table_unref(profile->index->fields);
     g_string_chunk_free(profile->index->strings);
     g_free(profile->index);
     g_free(profile);
@@ -249,4 +320,45 @@ struct instruction *profile_instruction(struct profile *profile, const struct fu
         g_hash_table_add(instructions, instruction);
     }
     return instruction;
+}
+
+struct call_path *profile_call_path(struct profile *profile, struct call_path wanted)
+{
+    struct call_path *path = g_hash_table_lookup(profile->index->call_paths, &wanted);
+    if (!path) {
+        wanted.id = profile->call_paths->len + 1;
+        wanted.cycles = wanted.stall_cycles = 0;
+        path = append(profile->call_paths, &wanted, sizeof wanted);
+        g_hash_table_add(profile->index->call_paths, path);
+    }
+    return path;
+}
+
+struct object *profile_object(struct profile *profile, struct object wanted)
+{
+    wanted.name = profile_string(profile, wanted.name);
+    wanted.type = profile_string(profile, wanted.type);
+    struct object *object = g_hash_table_lookup(profile->index->objects, &wanted);
+    if (!object) {
+        wanted.id = profile->objects->len + 1;
+        wanted.fields = g_ptr_array_new();
+        object = append(profile->objects, &wanted, sizeof wanted);
+        g_hash_table_add(profile->index->objects, object);
+    }
+    return object;
+}
+
+struct object_field *profile_field(struct profile *profile, struct object_field wanted)
+{
+    wanted.name = profile_string(profile, wanted.name);
+    struct object_field *field = g_hash_table_lookup(profile->index->fields, &wanted);
+    if (!field) {
+        wanted.id = profile->fields->len + 1;
+        wanted.type = profile_string(profile, wanted.type);
+        wanted.cost = NULL;
+        field = append(profile->fields, &wanted, sizeof wanted);
+        g_hash_table_add(profile->index->fields, field);
+        g_ptr_array_add(field->object->fields, field);
+    }
+    return field;
 }

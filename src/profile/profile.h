@@ -100,6 +100,13 @@ struct profile {
     GPtrArray *instructions;
     GPtrArray *processes;
     GPtrArray *threads;
+    /* These are empty unless it was modelled. See profile/calls.h and profile/objects.h. */
+    GPtrArray *call_paths;
+    GPtrArray *timeline; /* struct moment, in order */
+    GPtrArray *objects;
+    GPtrArray *fields;
+    GPtrArray *patterns;
+    GPtrArray *contentions;
     struct profile_index *index;
 };
 
