@@ -174,8 +174,9 @@ static const struct module *counterpart(const struct module *library, const stru
         if (library_stem(module) != library_stem(library) ||
             strncmp(label_module(module), label_module(library), library_stem(library)) != 0)
             continue;
-        if (!found || g_strcmp0(module->build_id, library->build_id) == 0)
-            found = module;
+        if (g_strcmp0(module->build_id, library->build_id) == 0)
+            return module;
+        found = module;
     }
     return found;
 }
@@ -187,13 +188,14 @@ static void warn_of_libraries(GPtrArray *warnings, const struct profile *const p
     for (enum side side = OLD; side < SIDES; side++) {
         for (guint i = 0; i < profiles[side]->modules->len; i++) {
             const struct module *library = profiles[side]->modules->pdata[i];
+            const char *build_id = library->build_id;
             if (!library_stem(library))
                 continue;
             const struct module *other = counterpart(library, profiles[!side]);
             const char *how = NULL;
             if (!other && profiles[!side]->facts.modelled)
                 how = side == OLD ? "ran only in the old" : "ran only in the new";
-            else if (other && side == NEW && g_strcmp0(library->build_id, other->build_id) != 0)
+            else if (other && side == NEW && g_strcmp0(build_id, other->build_id) != 0)
                 how = "is another build";
             if (how)
                 g_string_append_printf(list, "%s%s %s", list->len ? "; " : "",

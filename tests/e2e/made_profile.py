@@ -36,7 +36,7 @@ def packed(cost, names):
 
 
 def made_profile(path, places, module=("/bin/prog", "aa"), **facts):
-    """Each place is a function, its (file, line[, text hash]) frames innermost first, and a cost."""
+    """A place is a function, its (file, line[, text hash]) frames innermost first, and a cost."""
     run = {"created": time.time(), "command": "./prog", "complete": 1, "modelled": 1, "exact": 1,
            "machine": "tiny", "machine_description": None, "machine_file": MACHINE,
            "clock_hz": 1e9, "recorded": 0, "sample_event": None, "measured_seconds": 0, **facts}

@@ -48,7 +48,8 @@ def test_rows_sum_to_the_total_in_json_and_csv(linefill, profile, view, rows):
     report = linefill.json("report", "--by", view)
     assert (report["format"], report["machine"], report["clock_hz"]) == (1, "tiny", 10**9)
     assert report["total"]["cycles"] == 10000 and "l2.misses" not in report["total"]
-    table = list(csv.DictReader(io.StringIO(linefill("report", "--by", view, "--format=csv").stdout)))
+    text = linefill("report", "--by", view, "--format=csv").stdout
+    table = list(csv.DictReader(io.StringIO(text)))
     assert len(report["rows"]) == len(table) == rows
     assert list(table[0]) == list(report["rows"][0])
     for metric, total in report["total"].items():
