@@ -21,6 +21,7 @@ static u64 div64_u64(u64 dividend, u64 divisor)
 
 #define ONE ((u64)POLICY_ONE)
 #define PERCENT(n) ((n)*ONE / 100)
+#define NO_STEP POLICY_MAX_STEPS /* above every step */
 #define PS_PER_US 1000000ULL
 
 /* Beyond these a count is no measurement: its counter wrapped or was reset. */
@@ -276,12 +277,13 @@ static void forget_phase(struct policy_cpu *cpu)
 	cpu->age = 0;
 	cpu->since_top = 0;
 	cpu->since_trial = 0;
-	cpu->home = POLICY_MAX_STEPS;
+	cpu->home = NO_STEP;
+	cpu->surprised_at = NO_STEP;
 }
 
 /* Compares like with like, at one step, and learns how noisy that comparison is. */
-static bool phase_changed(struct policy_cpu *cpu, const struct policy_step *known,
-			  const struct reading *reading)
+static bool is_surprise(struct policy_cpu *cpu, const struct policy_step *known,
+			const struct reading *reading)
 {
 	u32 limit = PHASE_DEVIATIONS * cpu->noise;
 	u32 deviation, more, fewer;
@@ -380,21 +382,49 @@ static void record(const struct frame *frame, struct policy_cpu *cpu, const stru
 		fade(frame, cpu);
 }
 
+/*
+ * One odd period may be an interrupt or another task, so it is only set aside,
+ * with whatever awaited confirmation. A second ends the phase, unless the step
+ * of the first has behaved in between.
+ */
+static void note_surprise(const struct frame *frame, struct policy_cpu *cpu)
+{
+	u32 step;
+
+	if (cpu->surprised_at != NO_STEP) {
+		forget_phase(cpu);
+		return;
+	}
+	cpu->surprised_at = frame->ran;
+	for (step = 0; step < frame->top; step++)
+		if (!cpu->step[step].confirmed)
+			cpu->step[step].samples = 0;
+}
+
 /* Returns whether the period belongs to a phase whose full speed is known. */
 static bool learn(const struct frame *frame, struct policy_cpu *cpu, const struct reading *reading)
 {
 	const struct policy_step *top = &cpu->step[frame->top];
-	bool same = top->samples && !phase_changed(cpu, &cpu->step[frame->ran], reading);
 
-	if (same && frame->ran < frame->top)
-		account(frame, cpu, progress(top, reading->rate, reading->miss_ratio));
-	else
-		account(frame, cpu, clock_speed(frame, frame->ran));
-	if (!same)
-		forget_phase(cpu);
-	if (same || frame->ran == frame->top)
+	if (top->samples && !is_surprise(cpu, &cpu->step[frame->ran], reading)) {
+		account(frame, cpu,
+			frame->ran < frame->top ?
+				progress(top, reading->rate, reading->miss_ratio) :
+				ONE);
+		if (cpu->surprised_at == frame->ran)
+			cpu->surprised_at = NO_STEP;
 		record(frame, cpu, reading);
-	return same;
+		return true;
+	}
+
+	account(frame, cpu, least(clock_speed(frame, frame->ran), ONE));
+	if (top->samples)
+		note_surprise(frame, cpu);
+	else
+		forget_phase(cpu);
+	if (!top->samples && frame->ran == frame->top)
+		record(frame, cpu, reading);
+	return false;
 }
 
 /* Choosing */

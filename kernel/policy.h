@@ -47,7 +47,7 @@ struct policy_sample {
 	X(LOAD, "load")		      /* ondemand's choice for a partial load */                   \
 	X(NO_COUNTERS, "no-counters") /* ondemand's choice, for want of counts */                  \
 	X(BURST, "burst")	      /* the CPU has just become saturated */                      \
-	X(NEW_PHASE, "new-phase")     /* what was measured no longer holds */                      \
+	X(NEW_PHASE, "new-phase")     /* what was measured may no longer hold */                   \
 	X(TOP, "top")		      /* no lower step is known to fit */                          \
 	X(BUDGET, "budget")	      /* the lowest step measured to fit */                        \
 	X(ENERGY, "energy")	      /* a lower step would cost more energy */                    \
@@ -87,6 +87,7 @@ struct policy_cpu {
 	struct policy_step step[POLICY_MAX_STEPS];
 	u32 age, since_top, since_trial; /* periods */
 	u32 misses_per_cycle;		 /* a share, at the top step */
+	u32 surprised_at;		 /* the step of an odd period that is not yet explained */
 
 	u32 home;	  /* the step to stay at, between trials and checks */
 	u32 asked;	  /* the step that this CPU last asked for */

@@ -170,6 +170,19 @@ static void a_change_to_compute_is_back_at_the_top_within_three_periods(void **s
     }
 }
 
+static void one_odd_period_costs_one_at_the_top(void **state)
+{
+    struct board board = board_with(MEMORY);
+    board.work[0].misses_per_instruction = 0; /* so that it cannot be guessed again */
+    run(&board, 300);
+    run_until(&board, POLICY_BUDGET);
+    board.work[0].ipc *= 2;
+    assert_decides(&board, 1800, "new-phase");
+    board.work[0].ipc /= 2;
+    assert_true(run(&board, 1) <= 1000);
+    assert_int_equal(run(&board, 10), 1000);
+}
+
 static void load_is_followed_and_a_burst_gets_full_speed(void **state)
 {
     struct board board = board_with(MEMORY);
@@ -271,6 +284,7 @@ int main(void)
         cmocka_unit_test(no_budget_means_no_trials),
         cmocka_unit_test(a_learned_miss_cost_finds_the_next_phase_sooner),
         cmocka_unit_test(a_change_to_compute_is_back_at_the_top_within_three_periods),
+        cmocka_unit_test(one_odd_period_costs_one_at_the_top),
         cmocka_unit_test(load_is_followed_and_a_burst_gets_full_speed),
         cmocka_unit_test(a_dip_in_load_does_not_raise_the_clock),
         cmocka_unit_test(dead_counters_give_ondemand),
