@@ -88,6 +88,8 @@ static const char *line_break(const char *text, int width)
     const char *space = g_strrstr_len(text, end - text + 1, "  ");
     if (!space)
         space = g_strrstr_len(text, end - text + 1, " ");
+    if (space && space > text && g_ascii_isdigit(space[-1])) /* a number stays with its unit */
+        space = g_strrstr_len(text, space - text, " ");
     return space && space > text ? space : MAX(end, g_utf8_next_char(text));
 }
 

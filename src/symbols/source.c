@@ -25,8 +25,12 @@ struct source *source_read(const char *path)
     *source = (struct source){text, g_ptr_array_new()};
     if (g_str_has_prefix(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
-    for (char *line; (line = strsep(&text, "\n"));)
+    while (*text) { /* as in compilers, a line ends at LF, CRLF or CR */
+        char *line = text, *end = text + strcspn(text, "\r\n");
+        text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+        *end = '\0';
         g_ptr_array_add(source->lines, g_strchomp(line + strspn(line, " \t")));
+    }
     return source;
 }
 

@@ -25,7 +25,7 @@ PLACES = [("walk", [("list.c", 2)], CHASE),
 
 @pytest.fixture
 def profile(tmp_path):
-    (tmp_path / "list.c").write_text("int helper;\r\n\ts += p->val;\r\n\tp = p->next;\r\n")
+    (tmp_path / "list.c").write_text("int helper;\r\ts += p->val;\r\n\tp = p->next;\r\n")
     return made_profile(tmp_path / "list.db", PLACES)
 
 
