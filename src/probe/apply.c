@@ -1,0 +1,203 @@
+/* Turns measurements into the model's parameters. */
+#include "probe/output.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define MEASURED "measured"
+
+/* A stated size stands if the measured one is within this factor, since the edge of a real cache
+ * is not sharp. */
+#define SIZE_TOLERANCE 1.45
+
+/* The usual ratio between one length in EACH_FILLER and the next. */
+#define FILLER_STEP 1.2
+
+/* How far past latency x bandwidth a prefetcher must run for queueing not to make it late. */
+#define PREFETCH_MARGIN 1.25
+
+static const struct {
+    enum quantity quantity;
+    const char *key;
+} core_keys[] = {
+
+    {QUANTITY_MISPREDICT, "mispredict"},   {QUANTITY_WIDTH, "width"},
+    {QUANTITY_LOADS, "loads_per_cycle"},   {QUANTITY_STORES, "stores_per_cycle"},
+    {QUANTITY_FORWARD, "forward"},         {QUANTITY_MULTIPLY, "multiply"},
+    {QUANTITY_DIVIDE, "divide"},           {QUANTITY_FP_ADD, "fp_add"},
+    {QUANTITY_FP_MULTIPLY, "fp_multiply"}, {QUANTITY_FP_DIVIDE, "fp_divide"},
+    {QUANTITY_ATOMIC, "atomic"},
+};
+
+struct target {
+    struct probe *probe;
+    struct machine_draft *draft;
+    struct machine assumed;
+    double cycles_per_ns;
+};
+
+static double value_of(const struct target *target, enum quantity quantity)
+{
+    return target->probe->figures[quantity].value;
+}
+
+/* Fillers come in steps, so an assumed size that lies within the last step is the finer figure. */
+static void apply_queue(const struct target *target, const char *key, double found,
+                        uint32_t assumed)
+{
+    bool agrees = assumed <= found && assumed * FILLER_STEP > found;
+    draft_put(target->draft, SECTION_CORE, key, agrees ? "as assumed, and " MEASURED : MEASURED,
+              "%.0f", agrees ? assumed : found);
+}
+
+/* draft_put refuses NAN, so whatever was not measured stays as it was assumed. */
+static void apply_core(const struct target *target)
+{
+    struct machine_draft *draft = target->draft;
+    draft_put(draft, SECTION_CORE, "clock", MEASURED, "%.0fMHz", target->cycles_per_ns * 1e3);
+    for (size_t i = 0; i < G_N_ELEMENTS(core_keys); i++)
+        draft_put(draft, SECTION_CORE, core_keys[i].key, MEASURED, "%.*f",
+                  quantity_names[core_keys[i].quantity].measure == MEASURE_CYCLES,
+                  value_of(target, core_keys[i].quantity));
+    apply_queue(target, "window", value_of(target, QUANTITY_WINDOW), target->assumed.core.window);
+    apply_queue(target, "scheduler", value_of(target, QUANTITY_SCHEDULER),
+                target->assumed.core.scheduler);
+    draft_put(draft, SECTION_CORE, "transfer", MEASURED, "%.1fns",
+              value_of(target, QUANTITY_TRANSFER) / target->cycles_per_ns);
+}
+
+static void apply_size(const struct target *target, enum level which, uint64_t usable)
+{
+    const struct machine_level *level = &target->assumed.levels[which];
+    enum section section = level_section(which);
+    if (usable * SIZE_TOLERANCE > level->size && usable < level->size * SIZE_TOLERANCE)
+        return;
+    /* Whole pages in each way keep a random page mapping even over the sets. */
+    uint64_t ways = level->size ? level->ways : 16, grain = ways * MACHINE_PAGE;
+    if (usable < 8 * grain)
+        grain = ways * (level->size ? level->line : PROBE_LINE);
+    g_autofree char *note =
+        level->size ? g_strdup_printf(MEASURED " as usable, of %s", text_bytes(level->size).text)
+                    : g_strdup(MEASURED);
+    draft_put(target->draft, section, "size", note, "%" PRIu64,
+              MAX((usable + grain / 2) / grain, 1) * grain);
+    if (!level->size) {
+        draft_put(target->draft, section, "ways", "assumed", "%" PRIu64, ways);
+        draft_put(target->draft, section, "line", "assumed", "%d", PROBE_LINE);
+    }
+}
+
+/* Returns whether the rings were large enough for that to mean that it does not serve. */
+static bool apply_unseen(const struct target *target, enum level which)
+{
+    struct probe *probe = target->probe;
+    uint64_t stated = target->assumed.levels[which].size;
+    uint64_t largest = (uint64_t)probe->curve[probe->point_count - 1].pages * MACHINE_PAGE;
+    bool was_passed = largest >= 2 * stated;
+    if (stated)
+        probe_note(probe,
+                   was_passed
+                       ? "The %s of %s did not show in the timings, so it is not saved."
+                       : "The %s of %s is too large to get past: what is shown as memory may "
+                         "be that cache, so neither is saved as measured.",
+                   level_name(which), text_bytes(stated).text);
+    if (was_passed)
+        draft_remove(target->draft, level_section(which));
+    return was_passed;
+}
+
+/* Returns whether the probe's last level is known to be memory. */
+static bool apply_caches(const struct target *target)
+{
+    const struct probe *probe = target->probe;
+    const struct machine_level *assumed = target->assumed.levels;
+    const enum level order[] = {assumed[LEVEL_L1].size ? LEVEL_L1 : LEVEL_L1D, LEVEL_L2, LEVEL_L3};
+    unsigned found = MIN(probe->level_count - 1, MAX_CACHES);
+    for (unsigned i = 0; i < found; i++) {
+        const struct probed_level *level = &probe->levels[i];
+        enum section section = level_section(order[i]);
+        bool is_exclusive = i > 0 && assumed[order[i]].inclusion == INCLUSION_EXCLUSIVE;
+        apply_size(target, order[i], level->size - (is_exclusive ? level[-1].size : 0));
+        draft_put(target->draft, section, "latency", MEASURED, "%.1f", level->latency.value);
+        /* Each line that an exclusive level hands up is paid for with a victim, on the same link.
+         */
+        if (i > 0)
+            draft_put(target->draft, section, "bandwidth",
+                      is_exclusive ? MEASURED ", doubled for victims" : MEASURED, "%.1fB/cycle",
+                      level->bandwidth.value * (is_exclusive ? 2 : 1));
+    }
+    draft_put(target->draft, level_section(order[0]), "buffers", MEASURED, "%.0f",
+              value_of(target, QUANTITY_IN_FLIGHT));
+    bool reached_memory = true;
+    for (unsigned i = MAX(found, 1); i < MAX_CACHES; i++)
+        reached_memory &= apply_unseen(target, order[i]);
+    return reached_memory;
+}
+
+static void apply_memory(const struct target *target)
+{
+    const struct probed_level *memory = probed_memory(target->probe);
+    draft_put(target->draft, SECTION_MEMORY, "latency", MEASURED, "%.1fns",
+              memory->latency.value / target->cycles_per_ns);
+    draft_put(
+        target->draft, SECTION_MEMORY, "bandwidth", MEASURED ", plus refresh's share", "%.2fGB/s",
+        memory->bandwidth.value * target->cycles_per_ns / (1 - target->assumed.memory.refresh));
+    draft_put(target->draft, SECTION_MEMORY, "background", "what there was is in the bandwidth",
+              "none");
+    /* Little's law: the stream that was measured had this many lines on their way. */
+    double lines = memory->latency.value * memory->bandwidth.value / PROBE_LINE;
+    if (target->probe->level_count > 2 && target->assumed.levels[LEVEL_L2].prefetch)
+        draft_put(target->draft, level_section(LEVEL_L2), "prefetch_distance",
+                  "from the measured latency and bandwidth", "%.0f",
+                  fmin(ceil(PREFETCH_MARGIN * lines), MACHINE_MAX_BUFFERS));
+}
+
+static void apply_tlb(const struct target *target, enum section section,
+                      const struct machine_tlb *assumed, double entries)
+{
+    if (isnan(entries) || (entries * SIZE_TOLERANCE > assumed->entries &&
+                           entries < assumed->entries * SIZE_TOLERANCE))
+        return;
+    draft_put(target->draft, section, "entries", MEASURED, "%.0f", entries);
+    draft_put(target->draft, section, "ways", "assumed", "%s",
+              section == SECTION_STLB && fmod(entries, 8) == 0 ? "8" : "full");
+}
+
+static void apply_paging(const struct target *target)
+{
+    struct machine_draft *draft = target->draft;
+    const struct probe *probe = target->probe;
+    if (isnan(value_of(target, QUANTITY_DTLB_ENTRIES)))
+        return;
+    apply_tlb(target, SECTION_DTLB, &target->assumed.dtlb, value_of(target, QUANTITY_DTLB_ENTRIES));
+    apply_tlb(target, SECTION_STLB, &target->assumed.stlb, value_of(target, QUANTITY_STLB_ENTRIES));
+    draft_put(draft, SECTION_STLB, "latency", MEASURED, "%.1f",
+              value_of(target, QUANTITY_STLB_LATENCY));
+
+    /* The model reads the entries itself: just past the TLBs' reach, from the second cache. */
+    double reads = target->assumed.paging.nested ? 2 : 1;
+    double own = value_of(target, QUANTITY_WALK) -
+                 reads * probe->levels[MIN(1, probe->level_count - 1)].latency.value;
+    draft_put(draft, SECTION_PAGING, "walk", MEASURED ", less the reads of page tables", "%.1f",
+              fmax(own, 0));
+    if (round(value_of(target, QUANTITY_WALKS_IN_FLIGHT)) > target->assumed.paging.walkers)
+        draft_put(draft, SECTION_PAGING, "walkers", MEASURED ", at least", "%.0f",
+                  value_of(target, QUANTITY_WALKS_IN_FLIGHT));
+    draft_put(draft, SECTION_PAGING, "huge_reach", MEASURED, "%.0f",
+              value_of(target, QUANTITY_HUGE_REACH));
+}
+
+bool probe_apply(struct probe *probe, struct machine_draft *draft, GError **error)
+{
+    struct target target = {probe, draft,
+                            .cycles_per_ns = probe->figures[QUANTITY_CLOCK].value / 1e9};
+    if (!draft_finish(draft, &target.assumed, error))
+        return false;
+    apply_core(&target);
+    if (apply_caches(&target))
+        apply_memory(&target);
+    apply_paging(&target);
+    return true;
+}

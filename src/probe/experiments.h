@@ -1,0 +1,16 @@
+/* Each fills in its part of a probe, and may use what those before it found. */
+#ifndef LINEFILL_PROBE_EXPERIMENTS_H
+#define LINEFILL_PROBE_EXPERIMENTS_H
+
+#include "probe/probe.h"
+
+void measure_core(struct lab *lab, struct probe *probe);
+void measure_levels(struct lab *lab, struct probe *probe);
+void measure_overlap(struct lab *lab, struct probe *probe);
+void measure_neighbours(struct lab *lab, struct probe *probe);
+void measure_translation(struct lab *lab, struct probe *probe);
+
+/* The cycles for each load of the ring, with as many chains at once as are of any use. */
+struct figure overlapped_cycles(struct lab *lab, struct ring ring);
+
+#endif

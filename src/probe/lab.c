@@ -1,0 +1,98 @@
+#include "probe/lab.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* More lines in a visit would wake the prefetchers; fewer would magnify noise in the split. */
+enum { FULL_RING_VISIT = 4 };
+
+struct timings {
+    GArray *ns;
+    unsigned pass; /* of the latest */
+};
+
+static void free_timings(void *timings)
+{
+    g_array_unref(((struct timings *)timings)->ns);
+    g_free(timings);
+}
+
+void lab_open(struct lab *lab, struct backend *backend)
+{
+    *lab = (struct lab){.backend = backend};
+    lab->timings = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                         free_timings);
+}
+
+void lab_close(struct lab *lab)
+{
+    g_hash_table_unref(lab->timings);
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static struct figure time_ns(struct lab *lab, const struct pattern *pattern)
+{
+    g_autoptr(GBytes) key = g_bytes_new(pattern, sizeof *pattern);
+    struct timings *timings = g_hash_table_lookup(lab->timings, key);
+    if (!timings) {
+        timings = g_new0(struct timings, 1);
+        timings->ns = g_array_new(FALSE, FALSE, sizeof(double));
+        g_hash_table_insert(lab->timings, g_bytes_ref(key), timings);
+    }
+    if (!timings->ns->len || timings->pass != lab->pass) {
+        double ns = lab->backend->time(lab->backend, pattern);
+        if (isnan(ns))
+            return (struct figure){NAN, NAN};
+        g_array_append_val(timings->ns, ns);
+        timings->pass = lab->pass;
+    }
+    double *sorted = (double *)timings->ns->data, middle = median(sorted, timings->ns->len);
+    /* With neighbours, the least is the timing in which they were not running. */
+    return (struct figure){pattern->neighbours ? middle : sorted[0], middle / sorted[0] - 1};
+}
+
+struct figure lab_clock(struct lab *lab)
+{
+    struct figure cycle = time_ns(lab, &(struct pattern){.loop = LOOP_ADD});
+    lab->clock_hz = 1e9 / cycle.value;
+    return (struct figure){lab->clock_hz, cycle.spread};
+}
+
+struct figure lab_cycles(struct lab *lab, struct pattern pattern)
+{
+    struct figure time = time_ns(lab, &pattern);
+    return (struct figure){time.value * 1e-9 * lab->clock_hz, time.spread};
+}
+
+struct load_cost lab_load_cost(struct lab *lab, struct ring ring)
+{
+    struct ring scattered = ring;
+    scattered.visit = 1;
+    struct figure each = lab_cycles(lab, (struct pattern){LOOP_CHASE, scattered, .chains = 1});
+    struct figure shared = lab_cycles(lab, (struct pattern){LOOP_CHASE, ring, .chains = 1});
+    /* each = data + translation, and shared = data + translation / visit. Noise in `each` must not
+     * be able to take more than a third off. */
+    double translation = fmax(each.value - shared.value, 0) * ring.visit / (ring.visit - 1);
+    double data = fmax(shared.value - translation / ring.visit, shared.value * 2 / 3);
+    return (struct load_cost){{data, shared.spread}, {translation, each.spread}};
+}
+
+struct ring full_ring(uint32_t pages, bool huge)
+{
+    return (struct ring){pages, LINES_PER_PAGE, FULL_RING_VISIT, huge};
+}
+
+uint32_t next_size(uint32_t size)
+{
+    return size & (size - 1) ? size / 3 * 4 : size + (size + 1) / 2;
+}

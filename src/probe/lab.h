@@ -1,0 +1,49 @@
+/* Keeps every timing of every pattern. A probe goes through its experiments several times, and
+ * each answer rests on the least timing so far: noise only ever adds time. */
+#ifndef LINEFILL_PROBE_LAB_H
+#define LINEFILL_PROBE_LAB_H
+
+#include "probe/pattern.h"
+
+/* A value of NAN was not measured. */
+struct figure {
+    double value;
+    double spread; /* how much slower the median timing was than the least: 0.05 for 5% */
+};
+
+struct lab {
+    struct backend *backend;
+    GHashTable *timings;
+    unsigned pass;   /* a pattern is timed once in each */
+    double clock_hz; /* set by lab_clock */
+};
+
+void lab_open(struct lab *lab, struct backend *backend);
+void lab_close(struct lab *lab);
+
+/* In Hz. It comes before the first lab_cycles. */
+struct figure lab_clock(struct lab *lab);
+
+/* For one step. */
+struct figure lab_cycles(struct lab *lab, struct pattern pattern);
+
+/* One load in a chase, split into the data's own latency and the cost of translation. */
+struct load_cost {
+    struct figure data;
+    struct figure translation;
+};
+
+/* Times the ring as it is and with one line for each visit. The caches see the two alike, so the
+ * difference is translation. */
+struct load_cost lab_load_cost(struct lab *lab, struct ring ring);
+
+/* A ring over every line of the pages. */
+struct ring full_ring(uint32_t pages, bool huge);
+
+/* 1, 2, 3, 4, 6, 8, 12, 16...: the one after `size`. */
+uint32_t next_size(uint32_t size);
+
+/* Sorts the values. */
+double median(double *values, size_t count);
+
+#endif

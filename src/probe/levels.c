@@ -1,0 +1,141 @@
+/* Finds the levels in the curve of latency by size: each is a plateau, and its size is where
+ * latency is half way to the next one. */
+#include "probe/experiments.h"
+
+#include <math.h>
+
+#define FLAT 1.10     /* the most that latency rises from one size to the next on a plateau */
+#define DISTINCT 1.55 /* the least that it rises from one level to the next */
+#define NEAR_MEMORY 0.85
+#define NEGLIGIBLE 0.015 /* of a latency */
+
+enum { MEMORY_POINTS = 3, BISECTIONS = 3 };
+
+struct plateau {
+    unsigned first, last; /* points */
+    double latency;
+};
+
+/* Without noise, a largest ring that costs nothing to translate halves the work for the rest. */
+static struct load_cost cost_at(struct lab *lab, uint32_t pages)
+{
+    struct ring ring = full_ring(pages, true);
+    if (!lab->backend->is_noisy) {
+        struct load_cost largest = lab_load_cost(lab, full_ring(lab->backend->pages, true));
+        struct pattern chase = {LOOP_CHASE, ring, .chains = 1};
+        if (largest.translation.value < NEGLIGIBLE * largest.data.value)
+            return (struct load_cost){lab_cycles(lab, chase), {NAN, NAN}};
+    }
+    return lab_load_cost(lab, ring);
+}
+
+static void sweep(struct lab *lab, struct probe *probe, double *latencies)
+{
+    uint32_t most = lab->backend->pages;
+    unsigned count = 0;
+    for (uint32_t pages = 1; pages + pages / 8 < most; pages = next_size(pages))
+        probe->curve[count++].pages = pages;
+    probe->curve[count++].pages = most;
+    probe->point_count = count;
+    for (unsigned i = 0; i < count; i++) {
+        probe->curve[i].cost = cost_at(lab, probe->curve[i].pages);
+        latencies[i] = probe->curve[i].cost.data.value;
+    }
+    /* A running median of three takes out a point that noise has moved either way. */
+    for (unsigned i = 1; i + 1 < count; i++) {
+        const struct curve_point *at = &probe->curve[i];
+        latencies[i] = median(
+            (double[]){at[-1].cost.data.value, at->cost.data.value, at[1].cost.data.value}, 3);
+    }
+}
+
+static struct plateau plateau_of(const double *latencies, unsigned first, unsigned last)
+{
+    double values[MAX_POINTS];
+    memcpy(values, latencies + first, (last - first + 1) * sizeof *values);
+    return (struct plateau){first, last, median(values, last - first + 1)};
+}
+
+/* Every size whose latency is near that of the largest ones, which alone are noisy. */
+static struct plateau memory_plateau(const double *latencies, unsigned count)
+{
+    unsigned first = count - MEMORY_POINTS;
+    double top = plateau_of(latencies, first, count - 1).latency;
+    while (first > 0 && latencies[first - 1] > NEAR_MEMORY * top)
+        first--;
+    return plateau_of(latencies, first, count - 1);
+}
+
+/* The slope into a level can have a short ledge, so of two near plateaus the wider one counts. */
+static unsigned add_plateau(struct plateau *plateaus, unsigned count, struct plateau next)
+{
+    struct plateau *last = count ? &plateaus[count - 1] : NULL;
+    if (last && next.latency < DISTINCT * last->latency) {
+        if (next.last - next.first > last->last - last->first)
+            *last = next;
+    } else if (count < MAX_CACHES) {
+        plateaus[count++] = next;
+    }
+    return count;
+}
+
+/* Returns how many there are, with memory's. */
+static unsigned find_plateaus(const double *latencies, unsigned count, struct plateau *plateaus)
+{
+    struct plateau memory = memory_plateau(latencies, count);
+    unsigned found = 0;
+    for (unsigned first = 0, last; first < memory.first; first = last + 1) {
+        for (last = first; last + 1 < count && latencies[last + 1] < FLAT * latencies[last];)
+            last++;
+        struct plateau next = plateau_of(latencies, first, last);
+        if ((last > first || first == 0) && next.latency * DISTINCT < memory.latency)
+            found = add_plateau(plateaus, found, next);
+    }
+    plateaus[found++] = memory;
+    return found;
+}
+
+static uint64_t size_of(struct lab *lab, const struct probe *probe, const double *latencies,
+                        const struct plateau *plateau)
+{
+    double half_way = (plateau[0].latency + plateau[1].latency) / 2;
+    unsigned beyond = plateau->first + 1;
+    while (beyond + 1 < probe->point_count && latencies[beyond] < half_way)
+        beyond++;
+    uint32_t fits = probe->curve[beyond - 1].pages, spills = probe->curve[beyond].pages;
+    for (int i = 0; i < BISECTIONS && spills - fits > 1; i++) {
+        uint32_t middle = (fits + spills) / 2;
+        if (cost_at(lab, middle).data.value < half_way)
+            fits = middle;
+        else
+            spills = middle;
+    }
+    return (uint64_t)fits * MACHINE_PAGE;
+}
+
+static struct figure bandwidth_at(struct lab *lab, uint32_t pages)
+{
+    struct figure line =
+        lab_cycles(lab, (struct pattern){.loop = LOOP_STREAM, .ring = {pages, .huge = true}});
+    return (struct figure){PROBE_LINE / line.value, line.spread};
+}
+
+void measure_levels(struct lab *lab, struct probe *probe)
+{
+    static const char *const names[MAX_CACHES] = {"l1d", "l2", "l3"};
+    double latencies[MAX_POINTS] = {0};
+    struct plateau plateaus[MAX_CACHES + 1];
+    sweep(lab, probe, latencies);
+    probe->level_count = find_plateaus(latencies, probe->point_count, plateaus);
+    for (unsigned i = 0; i < probe->level_count; i++) {
+        bool is_memory = i + 1 == probe->level_count;
+        const struct plateau *plateau = &plateaus[i];
+        const struct curve_point *middle = &probe->curve[(plateau->first + plateau->last + 1) / 2];
+        probe->levels[i] = (struct probed_level){
+            .name = is_memory ? "memory" : names[i],
+            .size = is_memory ? 0 : size_of(lab, probe, latencies, plateau),
+            .latency = {plateau->latency, middle->cost.data.spread},
+            .bandwidth = bandwidth_at(lab, is_memory ? lab->backend->pages : middle->pages),
+        };
+    }
+}

@@ -1,0 +1,216 @@
+#include "probe/loops.h"
+
+/* Makes the compiler produce the value in a register here, and forget what it is. */
+#define KEEP(value) __asm__ volatile("" : "+r"(value))
+
+#define FOUR(code) code code code code
+#define SIXTEEN(code) FOUR(FOUR(code))
+#define REPEAT(steps, code)                                                                        \
+    for (size_t left = (steps) / LOOP_UNROLL; left; left--) {                                      \
+        FOUR(SIXTEEN(code))                                                                        \
+    }
+
+#if defined(__x86_64__) || defined(__i386__)
+#define USE "lea (%1,%1), %0"
+#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define USE "add %0, %1, %1"
+#define WIDEST_VECTORS
+#endif
+
+#define FILL(count, instruction, from)                                                             \
+    __asm__ volatile(".rept " #count "\n" instruction "\n.endr" : "=&r"(unused) : "r"(from))
+
+#define FILLED_CHASE(name, count, instruction)                                                     \
+    static void name##_##count(void **heads, size_t steps)                                         \
+    {                                                                                              \
+        void *first = heads[0], *second = heads[1], *unused;                                       \
+        do {                                                                                       \
+            first = *(void *volatile *)first;                                                      \
+            FILL(count, instruction, first);                                                       \
+            second = *(void *volatile *)second;                                                    \
+            FILL(count, instruction, second);                                                      \
+        } while (--steps);                                                                         \
+    }
+
+#define DEFINE(count) FILLED_CHASE(window, count, "nop") FILLED_CHASE(scheduler, count, USE)
+EACH_FILLER(DEFINE)
+
+#define ROW(count) {count, window_##count, scheduler_##count},
+static const struct {
+    uint32_t filler;
+    void (*window)(void **heads, size_t steps);
+    void (*scheduler)(void **heads, size_t steps);
+} filled_chases[] = {EACH_FILLER(ROW)};
+
+static void chase_one(void *node, size_t steps)
+{
+    REPEAT(steps, node = *(void *volatile *)node;)
+}
+
+static void chase_many(void **heads, size_t chains, size_t steps)
+{
+    for (; steps; steps--)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < chains; i++)
+            heads[i] = *(void *volatile *)heads[i];
+}
+
+void loop_chase(const struct pattern *pattern, void **heads, size_t steps)
+{
+    if (pattern->loop == LOOP_CHASE && pattern->chains == 1)
+        chase_one(heads[0], steps);
+    else if (pattern->loop == LOOP_CHASE)
+        chase_many(heads, pattern->chains, steps);
+    else
+        for (size_t i = 0; i < G_N_ELEMENTS(filled_chases); i++)
+            if (filled_chases[i].filler == pattern->filler)
+                (pattern->loop == LOOP_WINDOW ? filled_chases[i].window
+                                              : filled_chases[i].scheduler)(heads, steps);
+}
+
+typedef uint32_t vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
+
+WIDEST_VECTORS static uint32_t read_vectors(const vector *at, const vector *end)
+{
+    vector a = {0}, b = {0}, c = {0}, d = {0};
+    for (; at < end; at += 8) {
+        a |= at[0] | at[1];
+        b |= at[2] | at[3];
+        c |= at[4] | at[5];
+        d |= at[6] | at[7];
+    }
+    a |= b | c | d;
+    return a[0] | a[1] | a[2] | a[3] | a[4] | a[5] | a[6] | a[7];
+}
+
+void loop_stream(const char *start, size_t lines)
+{
+    uint32_t seen =
+        read_vectors((const vector *)start, (const vector *)(start + lines * PROBE_LINE));
+    KEEP(seen);
+}
+
+/* A register, not a constant: newer Intel cores fold chains that add constants. */
+static void add(size_t steps)
+{
+    size_t value = 1, other = 1;
+    KEEP(other);
+    REPEAT(steps, value += other; KEEP(value);)
+}
+
+static void multiply(size_t steps)
+{
+    size_t value = 1, other = 3;
+    KEEP(other);
+    REPEAT(steps, value *= other; KEEP(value);)
+}
+
+/* Dividers take longer for longer quotients. This one has 32 bits. */
+static void divide(size_t steps)
+{
+    size_t value = UINT32_MAX, other = 1;
+    KEEP(other);
+    REPEAT(steps, value /= other; KEEP(value);)
+}
+
+/* Near enough to 1 that no chain leaves the normal numbers, and with every bit in use. */
+static volatile double operand = 1.0000000123456789;
+
+#define FP_CHAIN(name, operator)                                                                   \
+    static void name(size_t steps)                                                                 \
+    {                                                                                              \
+        double value = operand, other = operand;                                                   \
+        REPEAT(steps, value = value operator other;)                                               \
+        volatile double result = value;                                                            \
+        (void)result;                                                                              \
+    }
+
+FP_CHAIN(fp_add, +)
+FP_CHAIN(fp_multiply, *)
+FP_CHAIN(fp_divide, /)
+
+static _Alignas(PROBE_LINE) volatile size_t cells[4];
+
+static void atomic(size_t steps)
+{
+    size_t value = 0;
+    REPEAT(steps, value = __atomic_fetch_add(cells, value, __ATOMIC_SEQ_CST);)
+}
+
+static void forward(size_t steps)
+{
+    volatile size_t *cell = cells;
+    size_t other = 1;
+    KEEP(cell);
+    KEEP(other);
+    REPEAT(steps, *cell = *cell + other;)
+}
+
+static void nothing(size_t steps)
+{
+    REPEAT(steps, __asm__ volatile("nop");)
+}
+
+static void load(size_t steps)
+{
+    volatile size_t *cell = cells;
+    KEEP(cell);
+    for (size_t left = steps / LOOP_UNROLL; left; left--) {
+        SIXTEEN((void)cell[0]; (void)cell[1]; (void)cell[2]; (void)cell[3];)
+    }
+}
+
+static void store(size_t steps)
+{
+    volatile size_t *cell = cells;
+    KEEP(cell);
+    for (size_t left = steps / LOOP_UNROLL; left; left--) {
+        SIXTEEN(cell[0] = left; cell[1] = left; cell[2] = left; cell[3] = left;)
+    }
+}
+
+/* Each branch tests a bit that is ready long before, so that only the misprediction costs. */
+static void branch(size_t steps, uint32_t mask)
+{
+    static uint32_t state = 1;
+    KEEP(mask);
+    for (size_t left = steps / 16; left; left--) {
+        uint32_t bits = state & mask;
+        state = state * 1664525 + 1013904223; /* Numerical Recipes' generator */
+#pragma GCC unroll 16
+        for (unsigned bit = 16; bit < 32; bit++)
+            if (bits >> bit & 1)
+                __asm__ volatile("nop\nnop\nnop\nnop\nnop\nnop"); /* too long to predicate */
+    }
+}
+
+static void steady_branch(size_t steps)
+{
+    branch(steps, 0);
+}
+
+static void random_branch(size_t steps)
+{
+    branch(steps, UINT32_MAX);
+}
+
+void loop_compute(enum loop loop, size_t steps)
+{
+    static void (*const loops[LOOP_COUNT])(size_t) = {
+        [LOOP_ADD] = add,
+        [LOOP_MULTIPLY] = multiply,
+        [LOOP_DIVIDE] = divide,
+        [LOOP_FP_ADD] = fp_add,
+        [LOOP_FP_MULTIPLY] = fp_multiply,
+        [LOOP_FP_DIVIDE] = fp_divide,
+        [LOOP_ATOMIC] = atomic,
+        [LOOP_FORWARD] = forward,
+        [LOOP_NOTHING] = nothing,
+        [LOOP_LOAD] = load,
+        [LOOP_STORE] = store,
+        [LOOP_STEADY_BRANCH] = steady_branch,
+        [LOOP_RANDOM_BRANCH] = random_branch,
+    };
+    loops[loop](steps);
+}

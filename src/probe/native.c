@@ -1,0 +1,249 @@
+/* Times patterns on this CPU. A timing is the least of a few bursts, each far shorter than the
+ * scheduler's time slice, so that one of them runs undisturbed even on a busy machine. */
+#include "probe/backends.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "probe/arena.h"
+#include "probe/loops.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#define MIB (UINT64_C(1) << 20)
+
+enum {
+    BURSTS = 6,
+    COMPUTE_STEPS = 1 << 16,
+    CHASE_STEPS = 1 << 13,
+    STREAM_LINES = 1 << 17,
+    /* Laying a ring leaves the caches as a lap would, but dirty. This many steps clean them. */
+    MAX_WARMING_STEPS = 1 << 18,
+    MAX_NEIGHBOURS = 15,
+    NEIGHBOUR_LINES = 1 << 12, /* between looks at the signal to stop */
+};
+
+struct native {
+    struct backend backend;
+    struct arena arenas[2]; /* by ring.huge */
+    struct route route;
+    int other_cores[MAX_NEIGHBOURS];
+    unsigned other_core_count;
+};
+
+struct neighbour {
+    const struct native *native;
+    GThread *thread;
+    unsigned index;
+    enum neighbours job;
+    atomic_bool ready, stop;
+};
+
+static double now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+static void pin_to(int core)
+{
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(core, &only);
+    sched_setaffinity(0, sizeof only, &only);
+}
+
+static void *node_at(const struct native *native, size_t index)
+{
+    return native->arenas[native->route.ring.huge].start + native->route.offsets[index];
+}
+
+static void lay_ring(const struct native *native)
+{
+    size_t count = native->route.count;
+    for (size_t i = 0; i < count; i++)
+        *(void **)node_at(native, i) = node_at(native, i + 1 < count ? i + 1 : 0);
+}
+
+static void *be_neighbour(void *context)
+{
+    struct neighbour *self = context;
+    const struct native *native = self->native;
+    const struct arena *other = &native->arenas[!native->route.ring.huge];
+    size_t chunk = NEIGHBOUR_LINES * PROBE_LINE, chunks = other->bytes / chunk;
+    pin_to(native->other_cores[self->index]);
+    if (self->job == NEIGHBOUR_WROTE)
+        lay_ring(native);
+    self->ready = true;
+    /* A writer stays awake, since a core that sleeps may flush its caches. */
+    for (size_t at = chunks * self->index / native->other_core_count; !self->stop; at++)
+        if (self->job == NEIGHBOURS_STREAM)
+            loop_stream(other->start + at % chunks * chunk, NEIGHBOUR_LINES);
+    return NULL;
+}
+
+/* Returns how many were started. */
+static unsigned start_neighbours(const struct native *native, enum neighbours job,
+                                 struct neighbour *neighbours)
+{
+    unsigned wanted =
+        job == NEIGHBOUR_WROTE ? MIN(1, native->other_core_count) : native->other_core_count;
+    for (unsigned i = 0; i < wanted; i++) {
+        neighbours[i] = (struct neighbour){.native = native, .index = i, .job = job};
+        neighbours[i].thread = g_thread_try_new("neighbour", be_neighbour, &neighbours[i], NULL);
+        if (!neighbours[i].thread)
+            return i;
+        while (!neighbours[i].ready)
+            g_thread_yield();
+    }
+    return wanted;
+}
+
+static void stop_neighbours(struct neighbour *neighbours, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        neighbours[i].stop = true;
+    for (unsigned i = 0; i < count; i++)
+        g_thread_join(neighbours[i].thread);
+}
+
+static double chase_burst(struct native *native, const struct pattern *pattern, size_t steps)
+{
+    void *heads[MAX_CHAINS];
+    size_t each = MAX(steps / pattern->chains / LOOP_UNROLL, 1) * LOOP_UNROLL;
+    for (unsigned i = 0; i < pattern->chains; i++)
+        heads[i] = node_at(native, route_take(&native->route, each));
+    double start = now_ns();
+    loop_chase(pattern, heads, each);
+    return (now_ns() - start) / (each * pattern->chains);
+}
+
+static double stream_burst(struct native *native, const struct pattern *pattern)
+{
+    size_t lines = (size_t)pattern->ring.pages * LINES_PER_PAGE, laps = 1 + STREAM_LINES / lines;
+    double start = now_ns();
+    for (size_t lap = 0; lap < laps; lap++)
+        loop_stream(native->arenas[pattern->ring.huge].start, lines);
+    return (now_ns() - start) / (laps * lines);
+}
+
+static double compute_burst(const struct pattern *pattern)
+{
+    double start = now_ns();
+    loop_compute(pattern->loop, COMPUTE_STEPS);
+    return (now_ns() - start) / COMPUTE_STEPS;
+}
+
+static double least_of_bursts(struct native *native, const struct pattern *pattern)
+{
+    double least = INFINITY;
+    for (int i = 0; i < BURSTS; i++)
+        least = fmin(least, pattern->loop < LOOP_STREAM ? chase_burst(native, pattern, CHASE_STEPS)
+                            : pattern->loop == LOOP_STREAM ? stream_burst(native, pattern)
+                                                           : compute_burst(pattern));
+    return least;
+}
+
+/* Here the least would be the burst in which the neighbours were not running. */
+static double time_with_neighbours(struct native *native, const struct pattern *pattern)
+{
+    struct neighbour neighbours[MAX_NEIGHBOURS];
+    unsigned count = start_neighbours(native, pattern->neighbours, neighbours);
+    size_t steps = MIN(native->route.count, BURSTS * CHASE_STEPS);
+    double time = count ? chase_burst(native, pattern, steps) : NAN;
+    stop_neighbours(neighbours, count);
+    return time;
+}
+
+static double native_time(struct backend *backend, const struct pattern *pattern)
+{
+    struct native *native = (struct native *)backend;
+    if (pattern->loop < LOOP_STREAM && route_plan(&native->route, &pattern->ring)) {
+        lay_ring(native);
+        chase_burst(native, &(struct pattern){LOOP_CHASE, .chains = 1},
+                    MIN(3 * native->route.count, MAX_WARMING_STEPS));
+    }
+    return pattern->neighbours ? time_with_neighbours(native, pattern)
+                               : least_of_bursts(native, pattern);
+}
+
+static void native_free(struct backend *backend)
+{
+    struct native *native = (struct native *)backend;
+    arena_unmap(&native->arenas[0]);
+    arena_unmap(&native->arenas[1]);
+    route_clear(&native->route);
+    g_ptr_array_unref(backend->notes);
+    g_free(native);
+}
+
+/* Stays on the core that it is on, if that is of the right kind: it was free a moment ago. */
+static void take_cores(struct native *native, const struct cpu *cpu)
+{
+    int own = sched_getcpu();
+    if (own >= 0 && !CPU_ISSET(own, &cpu->cores))
+        own = -1;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cpu->cores) && own < 0)
+            own = core;
+        else if (CPU_ISSET(core, &cpu->cores) && core != own &&
+                 native->other_core_count < MAX_NEIGHBOURS)
+            native->other_cores[native->other_core_count++] = core;
+    if (own >= 0)
+        pin_to(own);
+    if (!native->other_core_count)
+        g_ptr_array_add(native->backend.notes,
+                        g_strdup("Left out, with only one core to run on: memory latency under "
+                                 "load, and transfer between cores."));
+    if (cpu->kind_count > 1)
+        g_ptr_array_add(native->backend.notes,
+                        g_strdup_printf("This CPU has %d kinds of core, and core %d was measured. "
+                                        "Choose another with taskset.",
+                                        cpu->kind_count, own));
+}
+
+/* Far enough past the last cache that it holds next to nothing of a ring. */
+static uint64_t wanted_bytes(const struct cpu *cpu)
+{
+    uint64_t cache = MAX(cpu->caches[LEVEL_L2].size, cpu->caches[LEVEL_L3].size);
+    return CLAMP(8 * cache, 128 * MIB, CLAMP(3 * cache, 256 * MIB, 1024 * MIB));
+}
+
+static bool take_memory(struct native *native, const struct cpu *cpu, GError **error)
+{
+    uint64_t wanted = wanted_bytes(cpu), limit = arena_memory_limit();
+    /* The two arenas and a route then come to less than half of what there is. */
+    size_t bytes = MIN(wanted, limit / 5) / MACHINE_HUGE_PAGE * MACHINE_HUGE_PAGE;
+    if (bytes < 16 * MIB || !arena_map(&native->arenas[0], bytes, false) ||
+        !arena_map(&native->arenas[1], bytes, true))
+        return failure(error,
+                       "cannot get the memory to probe in: the limit is %s, and it takes "
+                       "80 MiB or more",
+                       text_bytes(limit).text);
+    native->backend.pages = bytes / MACHINE_PAGE;
+    if (bytes + MACHINE_HUGE_PAGE <= wanted)
+        g_ptr_array_add(
+            native->backend.notes,
+            g_strdup_printf("Left out, under a memory limit of %s: sizes from %s to %s.",
+                            text_bytes(limit).text, text_bytes(bytes).text,
+                            text_bytes(wanted).text));
+    if (!native->arenas[1].is_huge)
+        g_ptr_array_add(native->backend.notes,
+                        g_strdup("Huge pages were refused, so sizes below L1 are less sharp."));
+    native->backend.has_huge_pages = native->arenas[1].is_huge;
+    return true;
+}
+
+struct backend *native_backend_new(const struct cpu *cpu, GError **error)
+{
+    struct native *native = g_new0(struct native, 1);
+    native->backend = (struct backend){native_time, native_free, .is_noisy = true,
+                                       .notes = g_ptr_array_new_with_free_func(g_free)};
+    take_cores(native, cpu);
+    if (take_memory(native, cpu, error))
+        return &native->backend;
+    native_free(&native->backend);
+    return NULL;
+}

@@ -1,0 +1,96 @@
+/* The loops that a probe times, and the back ends that run them: this CPU, or a model. */
+#ifndef LINEFILL_PROBE_PATTERN_H
+#define LINEFILL_PROBE_PATTERN_H
+
+#include "machine/machine.h"
+
+#include <glib.h>
+
+enum {
+    PROBE_LINE = 64, /* bytes between a ring's nodes */
+    LINES_PER_PAGE = MACHINE_PAGE / PROBE_LINE,
+    MAX_CHAINS = 48,
+    VECTOR_BYTES = 32, /* of each load in a stream */
+};
+
+/* The lengths of filler that there are loops for. */
+/* clang-format off */
+#define EACH_FILLER(X)                                                                             \
+    X(8) X(16) X(24) X(32) X(40) X(48) X(56) X(64) X(80) X(96) X(112) X(128) X(160) X(192) X(224)  \
+    X(256) X(320) X(384) X(448) X(512) X(640) X(768)
+/* clang-format on */
+
+/* What one step is. */
+enum loop {
+    LOOP_CHASE,     /* a load of the next node, in one of `chains` independent walks */
+    LOOP_WINDOW,    /* a load in one of two walks, and `filler` instructions that do not use it */
+    LOOP_SCHEDULER, /* the same, with instructions that do */
+    LOOP_STREAM,    /* a line read whole, in address order */
+    LOOP_ADD,       /* these take the result of the step before */
+    LOOP_MULTIPLY,
+    LOOP_DIVIDE,
+    LOOP_FP_ADD,
+    LOOP_FP_MULTIPLY,
+    LOOP_FP_DIVIDE,
+    LOOP_ATOMIC,
+    LOOP_FORWARD, /* a load of what was just stored, an add, and the store */
+    LOOP_NOTHING, /* these three do not */
+    LOOP_LOAD,
+    LOOP_STORE,
+    LOOP_STEADY_BRANCH,
+    LOOP_RANDOM_BRANCH,
+    LOOP_COUNT
+};
+
+/* What the other cores do meanwhile. */
+enum neighbours {
+    NEIGHBOURS_IDLE,
+    NEIGHBOURS_STREAM, /* all read memory as fast as they can */
+    NEIGHBOUR_WROTE,   /* one has just written the ring */
+};
+
+/* A cycle through the lines of some pages, in an order that no prefetcher can follow. */
+struct ring {
+    uint32_t pages;
+    uint32_t lines; /* of each page: a power of two */
+    uint32_t visit; /* lines that share one translation; it changes nothing for the caches */
+    uint32_t huge;  /* 1 to lie in the memory for which huge pages were asked */
+};
+
+/* It has no padding, so that its bytes can be a key. A stream uses only ring.pages and ring.huge.
+ */
+struct pattern {
+    enum loop loop;
+    struct ring ring;
+    uint32_t chains;
+    uint32_t filler;
+    enum neighbours neighbours;
+};
+
+/* A ring's nodes in order, and how far along them earlier timings went. Each timing starts where
+ * the last one ended, so that it never finds the lines that that one brought in. */
+struct route {
+    struct ring ring;
+    uint32_t *offsets; /* bytes */
+    size_t count;
+    size_t cursor;
+};
+
+/* False if it is that ring already. Start with {0}, and end with route_clear. */
+bool route_plan(struct route *route, const struct ring *ring);
+void route_clear(struct route *route);
+
+/* Takes the next `steps` nodes, and returns the index of the first. */
+size_t route_take(struct route *route, size_t steps);
+
+struct backend {
+    /* Nanoseconds for one step, with warm caches. NAN if it cannot run the pattern. */
+    double (*time)(struct backend *backend, const struct pattern *pattern);
+    void (*free)(struct backend *backend);
+    uint32_t pages; /* the most that a ring may have */
+    bool is_noisy;  /* else one timing of each pattern is enough */
+    bool has_huge_pages;
+    GPtrArray *notes; /* sentences on what it cannot do here */
+};
+
+#endif

@@ -1,0 +1,75 @@
+/* Measures a machine from timings alone. docs/probe.md gives the method. */
+#ifndef LINEFILL_PROBE_PROBE_H
+#define LINEFILL_PROBE_PROBE_H
+
+#include "probe/lab.h"
+
+enum { MAX_CACHES = 3, MAX_POINTS = 48 };
+
+/* Latencies and costs are in cycles. */
+enum quantity {
+    QUANTITY_CLOCK,
+    QUANTITY_LOADED_LATENCY,
+    QUANTITY_IN_FLIGHT,
+    QUANTITY_WINDOW,
+    QUANTITY_SCHEDULER,
+    QUANTITY_TRANSFER,
+    QUANTITY_DTLB_ENTRIES,
+    QUANTITY_STLB_ENTRIES,
+    QUANTITY_STLB_LATENCY,
+    QUANTITY_WALK,     /* just past the TLBs' reach, with the page tables in cache */
+    QUANTITY_FAR_WALK, /* in the largest ring */
+    QUANTITY_WALKS_IN_FLIGHT,
+    QUANTITY_HUGE_REACH, /* 1 or 0 */
+    QUANTITY_MISPREDICT,
+    QUANTITY_WIDTH,
+    QUANTITY_LOADS,
+    QUANTITY_STORES,
+    QUANTITY_FORWARD,
+    QUANTITY_MULTIPLY,
+    QUANTITY_DIVIDE,
+    QUANTITY_FP_ADD,
+    QUANTITY_FP_MULTIPLY,
+    QUANTITY_FP_DIVIDE,
+    QUANTITY_ATOMIC,
+    QUANTITY_COUNT
+};
+
+struct probed_level {
+    const char *name;
+    uint64_t size; /* what this level and those above hold together; 0 for memory */
+    struct figure latency;
+    struct figure bandwidth; /* bytes a cycle */
+};
+
+struct curve_point {
+    uint32_t pages;
+    struct load_cost cost;
+};
+
+struct probe {
+    struct probed_level levels[MAX_CACHES + 1]; /* memory comes last */
+    unsigned level_count;
+    struct curve_point curve[MAX_POINTS];
+    unsigned point_count;
+    struct figure figures[QUANTITY_COUNT];
+    unsigned passes;
+    bool noisy;
+    GPtrArray *notes; /* sentences on what was left out, or is in doubt */
+};
+
+/* `done` is from 0 to 1. */
+typedef void probe_progress(const char *experiment, double done);
+
+/* Repeats a noisy back end's experiments for about `seconds`. `progress` may be NULL. */
+void probe_run(struct probe *probe, struct backend *backend, double seconds,
+               probe_progress *progress);
+void probe_note(struct probe *probe, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void probe_clear(struct probe *probe);
+
+static inline const struct probed_level *probed_memory(const struct probe *probe)
+{
+    return &probe->levels[probe->level_count - 1];
+}
+
+#endif

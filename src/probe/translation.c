@@ -1,0 +1,103 @@
+/* Finds the TLBs in the curve of translation cost by number of pages: each makes a step. */
+#include "probe/experiments.h"
+
+#include <math.h>
+
+#define VISIBLE_COST 1.2 /* cycles */
+
+enum { FIRST_PAGES = 8, LAST_PAGES = 16384 };
+
+struct curve {
+    uint32_t pages[MAX_POINTS];
+    struct figure costs[MAX_POINTS];
+    unsigned count;
+};
+
+/* Two lines of each page, so that the caches hold the ring for as long as they can. */
+static struct figure sparse_cost(struct lab *lab, uint32_t pages, bool huge)
+{
+    return lab_load_cost(lab, (struct ring){pages, .lines = 2, .visit = 2, huge}).translation;
+}
+
+/* The first point from which the cost stays over `cycles` for three points; else the count. */
+static unsigned rise(const struct curve *curve, double cycles)
+{
+    unsigned first = 1;
+    for (unsigned i = first; i < curve->count && i < first + 3; i++)
+        if (curve->costs[i].value <= cycles)
+            first = i + 1;
+    return first;
+}
+
+/* The top of the step that begins at `first`. A real TLB gives out over an octave or so. */
+static struct figure cost_after(const struct curve *curve, unsigned first)
+{
+    const struct figure *costs = curve->costs + MIN(first + 2, curve->count - 3);
+    return (struct figure){median((double[]){costs[0].value, costs[1].value, costs[2].value}, 3),
+                           costs[1].spread};
+}
+
+/* The most pages before the cost is half way up from `low` to `high`. */
+static struct figure entries_between(const struct curve *curve, double low, struct figure high)
+{
+    return (struct figure){curve->pages[rise(curve, (low + high.value) / 2) - 1], high.spread};
+}
+
+static void find_steps(const struct curve *curve, struct probe *probe)
+{
+    struct figure *figures = probe->figures;
+    unsigned first = rise(curve, VISIBLE_COST);
+    if (first == curve->count)
+        return;
+    struct figure miss = cost_after(curve, first);
+    figures[QUANTITY_DTLB_ENTRIES] = entries_between(curve, 0, miss);
+    figures[QUANTITY_WALK] = miss;
+
+    /* A walk reads at least one entry from the second cache, so a smaller step is a second TLB. */
+    double entry_read = probe->levels[MIN(1, probe->level_count - 1)].latency.value;
+    unsigned second = rise(curve, miss.value + entry_read / 2);
+    if (miss.value > entry_read + VISIBLE_COST || second == curve->count)
+        return;
+    figures[QUANTITY_STLB_LATENCY] = miss;
+    figures[QUANTITY_WALK] = cost_after(curve, second);
+    figures[QUANTITY_STLB_ENTRIES] = entries_between(curve, miss.value, figures[QUANTITY_WALK]);
+}
+
+static void measure_far_walks(struct lab *lab, struct probe *probe)
+{
+    struct ring ring = full_ring(lab->backend->pages, false);
+    ring.visit = 1;
+    struct figure walk = lab_cycles(lab, (struct pattern){LOOP_CHASE, ring, .chains = 1});
+    walk.value = fmax(walk.value - probed_memory(probe)->latency.value, 0);
+    struct figure together = overlapped_cycles(lab, ring);
+    probe->figures[QUANTITY_FAR_WALK] = walk;
+    probe->figures[QUANTITY_WALKS_IN_FLIGHT] =
+        (struct figure){fmax(walk.value / together.value, 1), together.spread};
+}
+
+/* These pages overflow the first TLB unless they are a few huge ones, even if it joins
+ * neighbouring small pages in one entry, as AMD's does. */
+static void measure_huge_reach(struct lab *lab, struct probe *probe)
+{
+    struct figure *figures = probe->figures;
+    uint32_t pages = MIN(16 * figures[QUANTITY_DTLB_ENTRIES].value, lab->backend->pages);
+    double miss = fmin(figures[QUANTITY_STLB_LATENCY].value, figures[QUANTITY_WALK].value);
+    figures[QUANTITY_HUGE_REACH] =
+        (struct figure){sparse_cost(lab, pages, true).value < miss / 2, NAN};
+}
+
+void measure_translation(struct lab *lab, struct probe *probe)
+{
+    struct curve curve = {0};
+    for (uint32_t pages = FIRST_PAGES; pages <= MIN(LAST_PAGES, lab->backend->pages);
+         pages = next_size(pages)) {
+        curve.pages[curve.count] = pages;
+        curve.costs[curve.count++] = sparse_cost(lab, pages, false);
+    }
+    find_steps(&curve, probe);
+    if (isnan(probe->figures[QUANTITY_DTLB_ENTRIES].value))
+        return;
+    measure_far_walks(lab, probe);
+    if (lab->backend->has_huge_pages)
+        measure_huge_reach(lab, probe);
+}

@@ -1,0 +1,192 @@
+#include "unit.h"
+
+#include "machine/file.h"
+#include "probe/backends.h"
+#include "probe/output.h"
+
+#include <math.h>
+
+static void a_ring_has_each_line_once_and_never_two_of_a_page_in_a_row(void **state)
+{
+    const struct ring rings[] = {
+        full_ring(16, false), full_ring(29, true), {24, 2, 2, 0}, {9, 8, 1, 0}};
+    struct route route = {0};
+    for (size_t r = 0; r < G_N_ELEMENTS(rings); r++) {
+        assert_true(route_plan(&route, &rings[r]));
+        assert_false(route_plan(&route, &rings[r]));
+        assert_int_equal(route.count, rings[r].pages * rings[r].lines);
+        g_autofree bool *seen = g_new0(bool, rings[r].pages *LINES_PER_PAGE);
+        for (size_t i = 0; i < route.count; i++) {
+            uint32_t offset = route.offsets[i], next = route.offsets[(i + 1) % route.count];
+            assert_in_range(offset, 0, rings[r].pages * MACHINE_PAGE - PROBE_LINE);
+            assert_false(seen[offset / PROBE_LINE]);
+            seen[offset / PROBE_LINE] = true;
+            assert_int_not_equal(offset / MACHINE_PAGE, next / MACHINE_PAGE);
+        }
+    }
+    route_clear(&route);
+}
+
+static unsigned between(GRand *random, int least, int most)
+{
+    return g_rand_int_range(random, least, most + 1);
+}
+
+/* Small, to be quick. Each level is at least 8 times the size and twice the latency of the last. */
+static char *random_machine(GRand *random)
+{
+    static const char *const policies[] = {"lru", "fifo"};
+    static const char *const inclusions[] = {"non-inclusive", "inclusive"};
+    static const char *const prefetchers[] = {"none", "stride", "stream"};
+    static const char *const names[] = {"l1d", "l2", "l3"};
+    GString *text = g_string_new(NULL);
+    g_string_append_printf(text, "[core]\nclock=%uMHz\nwindow=%u\nmultiply=%u\n",
+                           between(random, 1000, 4000), 32 * between(random, 2, 7),
+                           between(random, 2, 6));
+    unsigned levels = between(random, 2, 3), kib = 4 * between(random, 2, levels == 2 ? 12 : 4);
+    unsigned latency = between(random, 2, 5);
+    for (unsigned i = 0; i < levels; i++) {
+        g_string_append_printf(text, "[%s]\nsize=%uK\nways=%u\nline=64\nlatency=%u\n", names[i],
+                               kib, i ? 16 : kib / 4, latency);
+        g_string_append_printf(text, "replacement=%s\ninclusion=%s\nprefetch=%s\nbuffers=%u\n",
+                               policies[between(random, 0, 1)], inclusions[between(random, 0, 1)],
+                               prefetchers[between(random, 0, 2)], i ? 0 : between(random, 4, 16));
+        kib *= between(random, 8, 10);
+        latency = between(random, 3 * latency, 4 * latency);
+    }
+    g_string_append_printf(text, "[memory]\nlatency=%u\n", latency + between(random, 100, 200));
+    if (g_rand_boolean(random))
+        g_string_append_printf(text, "[dtlb]\nentries=%u\n[stlb]\nentries=256\nlatency=%u\n",
+                               16 * between(random, 1, 4), between(random, 3, 6));
+    return g_string_free(text, FALSE);
+}
+
+static void probe_model(const struct machine *machine, struct probe *probe)
+{
+    struct backend *backend = model_backend_new(machine, NULL);
+    probe_run(probe, backend, 0, NULL);
+    backend->free(backend);
+}
+
+static void assert_latency(double found, double expected)
+{
+    assert_near(found, expected, fmax(0.05, 1 / expected));
+}
+
+static void assert_recovered(const struct probe *probe, const struct machine *machine)
+{
+    unsigned count = 0;
+    for (enum level which = 0; which < LEVEL_COUNT; which++) {
+        const struct machine_level *level = &machine->levels[which];
+        if (!level->size)
+            continue;
+        assert_string_equal(probe->levels[count].name, level_name(which));
+        /* FIFO keeps lines of earlier rings for many laps, which blurs the edge. */
+        assert_near(probe->levels[count].size, level->size,
+                    level->replacement == REPLACE_LRU ? 0.2 : 0.45);
+        assert_latency(probe->levels[count++].latency.value, level->latency.cycles);
+    }
+    assert_int_equal(probe->level_count, count + 1);
+    assert_latency(probed_memory(probe)->latency.value, machine->memory.latency.cycles);
+    const struct figure *figures = probe->figures;
+    assert_near(figures[QUANTITY_CLOCK].value, machine->core.clock_hz, 0.01);
+    assert_near(figures[QUANTITY_MULTIPLY].value, machine->core.multiply, 0.02);
+    assert_near(figures[QUANTITY_WINDOW].value, machine->core.window, 0.01);
+    assert_near(figures[QUANTITY_IN_FLIGHT].value, machine->levels[LEVEL_L1D].buffers, 0.1);
+    assert_int_equal(isnan(figures[QUANTITY_DTLB_ENTRIES].value) != 0, !machine->dtlb.entries);
+    if (machine->dtlb.entries) {
+        assert_near(figures[QUANTITY_DTLB_ENTRIES].value, machine->dtlb.entries, 0.01);
+        assert_near(figures[QUANTITY_STLB_ENTRIES].value, machine->stlb.entries, 0.01);
+        assert_latency(figures[QUANTITY_STLB_LATENCY].value, machine->stlb.latency);
+    }
+}
+
+static void random_machines_are_recovered_from_timings(void **state)
+{
+    for (unsigned seed = 1; seed <= 6; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autofree char *text = random_machine(random);
+        struct machine machine;
+        struct probe probe;
+        print_message("seed %u\n", seed);
+        assert_true(machine_parse(text, "random", &machine, NULL));
+        probe_model(&machine, &probe);
+        assert_recovered(&probe, &machine);
+        probe_clear(&probe);
+    }
+}
+
+static struct machine_draft *draft_of(const char *text)
+{
+    return draft_parse(text, strlen(text), "test", NULL);
+}
+
+/* As in a guest: the L3 that is stated is far more than the one that serves. */
+static void the_saved_machine_is_the_measured_one_not_the_assumed_one(void **state)
+{
+#define UPPER "[l1d]\nsize=8K\nways=2\nline=64\n[l2]\nsize=64K\nways=16\nline=64\n"
+#define PAGED "[dtlb]\nentries=16\n[stlb]\nentries=128\n"
+    struct machine actual, saved;
+    assert_true(machine_parse(UPPER "[l3]\nsize=512K\nways=16\nline=64\nlatency=50\n" PAGED
+                                    "[paging]\nwalk=30\nnested=yes\nhuge_reach=no\n[core]\n"
+                                    "clock=2GHz\nmispredict=25\n[memory]\nlatency=150ns\n",
+                              "actual", &actual, NULL));
+    g_autoptr(machine_draft) draft =
+        draft_of(UPPER "[l3]\nsize=32M\nways=16\nline=64\n" PAGED "[paging]\nnested=yes\n");
+    struct probe probe;
+    probe_model(&actual, &probe);
+    assert_true(probe_apply(&probe, draft, NULL) && draft_finish(draft, &saved, NULL));
+    probe_clear(&probe);
+    assert_int_equal(saved.levels[LEVEL_L2].size, 64 << 10);
+    assert_near(saved.levels[LEVEL_L3].size, 512 << 10, 0.15);
+    assert_near(saved.memory.latency.ns, 150, 0.05);
+    assert_near(saved.paging.walk.cycles, 30, 0.15);
+    assert_near(saved.core.mispredict, 25, 0.15);
+    assert_false(saved.paging.huge_reach);
+    assert_contains(draft_get(draft, level_section(LEVEL_L3), "size")->note, "usable, of 32 MiB");
+    assert_null(draft_get(draft, SECTION_CORE, "transfer")->text);
+}
+
+/* Every other pass is slower by `noise`. */
+struct shaky {
+    struct backend backend;
+    struct backend *steady;
+    double noise;
+    unsigned passes;
+};
+
+static double shaky_time(struct backend *backend, const struct pattern *pattern)
+{
+    struct shaky *shaky = (struct shaky *)backend;
+    shaky->passes += pattern->loop == LOOP_ADD;
+    return shaky->steady->time(shaky->steady, pattern) * (1 + shaky->passes % 2 * shaky->noise);
+}
+
+static void noise_is_reported_and_does_not_move_the_figures(void **state)
+{
+    struct machine machine;
+    assert_true(machine_parse("[l1d]\nsize=8K\nways=2\nline=64\n", "small", &machine, NULL));
+    struct backend *steady = model_backend_new(&machine, NULL);
+    struct shaky shaky = {*steady, steady, .noise = 0.5};
+    shaky.backend.time = shaky_time;
+    shaky.backend.is_noisy = true;
+    shaky.backend.pages = 32;
+    struct probe probe;
+    probe_run(&probe, &shaky.backend, INFINITY, NULL);
+    assert_true(probe.noisy);
+    assert_near(probe.levels[0].latency.value, 4, 0.01);
+    assert_near(probe.levels[0].latency.spread, 0.25, 0.02);
+    probe_clear(&probe);
+    steady->free(steady);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_ring_has_each_line_once_and_never_two_of_a_page_in_a_row),
+        cmocka_unit_test(random_machines_are_recovered_from_timings),
+        cmocka_unit_test(the_saved_machine_is_the_measured_one_not_the_assumed_one),
+        cmocka_unit_test(noise_is_reported_and_does_not_move_the_figures),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
