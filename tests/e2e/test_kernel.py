@@ -180,9 +180,13 @@ class TestArmPmu(GuestTests):
     def test_stat_reads_the_loop_and_names_the_dead_counter(self, guest, options):
         if "module" in options:
             guest.load("linefill events=instructions,r17")
-        seen = linefill_json(guest, f"stat {options} -e instructions,0x17 spin 100")
-        print(f"stat {options} read {seen['total']['instructions']}")
-        assert seen["total"]["instructions"] == pytest.approx(100e6, rel=0.01)
+        start, seen = (linefill_json(guest, f"stat {options} -e instructions,0x17 spin {millions}")
+                       for millions in (1, 101))
+        # The whole system's count includes a million or so for starting and ending a process.
+        loop = seen["total"]["instructions"] - start["total"]["instructions"]
+        print(f"stat {options} read {loop}")
+        assert loop == pytest.approx(100e6, rel=0.01)
+        assert seen["total"]["instructions"] == pytest.approx(101e6, rel=0.02 if options else 0.001)
         assert seen["total"]["0x17"] is None
         assert seen["states"] == {"instructions": "counting", "0x17": "silent"}
 

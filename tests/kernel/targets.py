@@ -98,7 +98,8 @@ def programs(arch):
 def linefill_files(arch):
     """Cross-builds linefill, and returns it with its data and libraries, as a Guest's `files`."""
     with locked(OUTPUT / f"{arch}-linefill"):
-        sysroot = Path(run(ROOT / "scripts/cross-build", arch))
+        # Optimising would take longer than it saves.
+        sysroot = Path(run(ROOT / "scripts/cross-build", arch, "-DCMAKE_BUILD_TYPE=None"))
     program = ROOT / "build" / arch / "bin/linefill"
     files, unread = {"/usr/bin/linefill": program, "/usr/share/linefill": ROOT / "data"}, [program]
     while unread:

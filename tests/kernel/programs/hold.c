@@ -1,4 +1,4 @@
-/* hold pinned|shared N COMMAND: counts cycles on N of CPU 0's general counters, as perf would,
+/* hold pinned|shared N COMMAND: counts instructions on N of CPU 0's counters, as perf would,
  * while a shell runs COMMAND. Then prints each one's count, time enabled and time running. */
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -8,14 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_EVENTS = 16, ARM_CYCLES = 0x11 };
+enum { MAX_EVENTS = 16, ARM_INSTRUCTIONS = 0x08 };
 
 static int open_event(int pinned)
 {
     struct perf_event_attr attr = {
         .type = PERF_TYPE_RAW,
         .size = sizeof attr,
-        .config = ARM_CYCLES,
+        .config = ARM_INSTRUCTIONS,
         .pinned = pinned,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
     };
