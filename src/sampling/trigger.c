@@ -39,6 +39,7 @@ static bool encode(const char *name, const GPtrArray *pmus, const struct pmu *pm
 {
     struct plan *plan = plan_new(pmus, false);
     plan_add(plan, NULL, name, NULL);
+    selftest_avoid_held_counters(plan);
     bool works = false;
     for (unsigned i = 0; i < plan->counters->len; i++) {
         const struct counter *counter = plan->counters->pdata[i];
