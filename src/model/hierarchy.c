@@ -33,7 +33,7 @@ static struct node *new_node(const struct hierarchy *h, enum level level)
                           .prefetched_by = g_new(uint32_t, 2 * (size_t)lines)};
     cache_init(&node->cache, lines / spec->ways, spec->ways, spec->replacement,
                h->options.portable);
-    kinds_init(&node->kinds, lines, h->options.exact);
+    kinds_init(&node->kinds, spec, h->options.exact);
     prefetcher_init(&node->prefetcher, spec, h->options.portable);
     return node;
 }

@@ -11,11 +11,13 @@ struct use {
     uint32_t older;
 };
 
-void kinds_init(struct kinds *kinds, uint32_t lines, bool exact)
+void kinds_init(struct kinds *kinds, const struct machine_level *level, bool exact)
 {
+    uint32_t lines = level->size / level->line;
     uint32_t one_in = exact ? 1 : CLAMP(lines / FEWEST_LINES, 1, SPARSEST_SAMPLE);
     *kinds = (struct kinds){.sample_below = UINT32_MAX / one_in,
                             .capacity = lines / one_in,
+                            .is_fifo = level->replacement == REPLACE_FIFO,
                             .recent = g_array_new(FALSE, TRUE, sizeof(struct use))};
     g_array_set_size(kinds->recent, 1);
 }
@@ -62,7 +64,8 @@ enum tally kinds_use(struct kinds *kinds, uint64_t line, bool allocate)
 {
     const uint64_t *held = table_find(&kinds->places, line);
     if (held) {
-        move_after(uses_of(kinds), *held, 0);
+        if (!kinds->is_fifo)
+            move_after(uses_of(kinds), *held, 0);
         return TALLY_CONFLICT;
     }
     if (allocate) {

@@ -1,12 +1,13 @@
 /* Why a miss happened, decided for each access as Dinero IV does: cold if the level has never seen
- * the line, capacity if a fully associative LRU cache of the same size misses too, else conflict.
+ * the line, capacity if a fully associative cache of the same size misses too, else conflict. That
+ * cache is FIFO beside a FIFO level, and otherwise LRU.
  *
  * Without --exact it follows a sample of the lines, picked by hash, in a cache scaled to match.
  * Sampling sets instead would overlook conflicts, which gather in a few sets. */
 #ifndef LINEFILL_MODEL_KINDS_H
 #define LINEFILL_MODEL_KINDS_H
 
-#include "ledger/metric.h"
+#include "machine/machine.h"
 #include "model/table.h"
 
 #include <glib.h>
@@ -14,12 +15,13 @@
 struct kinds {
     uint32_t sample_below; /* lines whose hash is no more than this are followed */
     uint32_t capacity;
+    bool is_fifo;
     struct table seen;   /* a bit for each line, 64 to an entry */
     struct table places; /* line to its place in `recent` */
     GArray *recent;      /* a ring by last use, linked through place 0 */
 };
 
-void kinds_init(struct kinds *kinds, uint32_t lines, bool exact);
+void kinds_init(struct kinds *kinds, const struct machine_level *level, bool exact);
 void kinds_destroy(struct kinds *kinds);
 
 static inline bool kinds_follows(const struct kinds *kinds, uint64_t line)
