@@ -119,8 +119,9 @@ void levels_flush(struct hierarchy *h, enum op_kind kind, uint64_t address, unsi
             if (!core_owns(h->cores[number], node))
                 continue;
             levels_flush_node(h, node, kind, address, bytes);
-            if (kind != OP_CLEAN)
-                kinds_forget(&node->kinds, address >> node->line_shift);
+            uint64_t last = (address + bytes - 1) >> node->line_shift;
+            for (uint64_t line = address >> node->line_shift; kind != OP_CLEAN && line <= last;)
+                kinds_forget(&node->kinds, line++);
         }
     }
 }
