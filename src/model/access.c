@@ -88,7 +88,7 @@ static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, 
         way = miss(h, node, set, address, cause, snoop);
 
     if (kind == OP_STORE && (!way || node->spec->write_through)) {
-        levels_write_through(h, node, address, false);
+        levels_write_through(h, node, address, bytes, false);
     } else if (way && cause <= CAUSE_FETCH) {
         *way |= kind == OP_STORE ? TAG_DIRTY : 0;
         if (!snoop.is_contested && address <= STREAM_ADDRESS_MASK)
@@ -109,7 +109,7 @@ static void stream_line(struct hierarchy *h, struct node *node, uint64_t address
     levels_miss(h, node, address, CAUSE_STORE, false);
     h->lesson_count = 0;
     tally(h, node, TALLY_UNFETCHED);
-    levels_write_through(h, node, address, true);
+    levels_write_through(h, node, address, 1, true);
     add_pressure(h, STALL_BANDWIDTH, h->latency[node->level]);
 }
 

@@ -236,8 +236,8 @@ static void write_line(struct hierarchy *h, struct node *node, uint64_t address,
                        enum cause cause)
 {
     const struct machine_level *spec = node->spec;
-    bool is_change = cause != CAUSE_VICTIM, is_line = cause != CAUSE_WRITE_THROUGH;
-    bool allocate = is_exclusive(node) ? is_line : spec->allocate;
+    bool is_change = cause != CAUSE_VICTIM;
+    bool allocate = is_exclusive(node) ? cause != CAUSE_WRITE_THROUGH : spec->allocate;
     tally(h, node, TALLY_ACCESSES_BY + cause);
     uint64_t *set = levels_set(h, node, address);
     uint64_t *way = cache_find(&node->cache, set, address >> node->line_shift);
@@ -249,7 +249,7 @@ static void write_line(struct hierarchy *h, struct node *node, uint64_t address,
     } else {
         levels_miss(h, node, address, cause, allocate);
         struct supply supply = {0};
-        if (allocate && !(is_line && bytes >= spec->line))
+        if (allocate && bytes < spec->line)
             supply = levels_fetch(h, node, address, cause);
         else
             tally(h, node, TALLY_UNFETCHED);
@@ -276,18 +276,19 @@ static void send_down(struct hierarchy *h, struct node *node, uint64_t address, 
         count(h, METRIC_MEMORY_WRITES);
         return;
     }
-    unsigned piece = MIN(bytes, next->spec->line);
-    for (unsigned offset = 0; offset < bytes; offset += piece) {
-        if (offset > 0)
+    for (uint64_t at = address, end = address + bytes, stop; at < end; at = stop) {
+        if (at > address)
             tally(h, node, TALLY_SPLITS);
-        write_line(h, next, address + offset, piece, cause);
+        stop = MIN((at | (next->spec->line - 1)) + 1, end);
+        write_line(h, next, at, stop - at, cause);
     }
 }
 
-void levels_write_through(struct hierarchy *h, struct node *node, uint64_t address, bool around)
+void levels_write_through(struct hierarchy *h, struct node *node, uint64_t address, unsigned bytes,
+                          bool around)
 {
     tally(h, node, TALLY_WRITTEN_THROUGH);
-    send_down(h, node, address, 1, CAUSE_WRITE_THROUGH, around);
+    send_down(h, node, address, bytes, CAUSE_WRITE_THROUGH, around);
 }
 
 unsigned levels_walk(struct hierarchy *h, uint64_t address)

@@ -52,7 +52,8 @@ uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uin
 void levels_mark_prefetched(struct hierarchy *h, struct node *node, uint64_t *way);
 
 /* Passes a store to the level below `node`, or with `around`, to memory. */
-void levels_write_through(struct hierarchy *h, struct node *node, uint64_t address, bool around);
+void levels_write_through(struct hierarchy *h, struct node *node, uint64_t address, unsigned bytes,
+                          bool around);
 
 /* Reads a page table's entry, from just below the first level. Returns its source. */
 unsigned levels_walk(struct hierarchy *h, uint64_t address);
