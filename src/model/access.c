@@ -102,7 +102,7 @@ static void stream_line(struct hierarchy *h, struct node *node, uint64_t address
 {
     uint64_t line = address >> node->line_shift;
     uint64_t *buffer = &h->core->combining[line % COMBINING_BUFFERS];
-    if (*buffer == line + 1)
+    if (*buffer == line + 1 && !levels_find(h, node, address))
         return;
     *buffer = line + 1;
     levels_flush(h, OP_FLUSH, line << node->line_shift, node->spec->line);
