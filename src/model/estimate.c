@@ -110,7 +110,7 @@ static void add_block(struct estimator *estimator, const struct code *code, uint
 
 static enum stall main_pressure(const struct row *row)
 {
-    enum stall most = STALL_L2;
+    enum stall most = STALL_MEMORY;
     for (enum stall kind = STALL_L2; kind < STALL_KINDS; kind++)
         most = row->pressure[kind] > row->pressure[most] ? kind : most;
     return most;

@@ -219,7 +219,7 @@ struct delivery transport_access(struct transport *transport, const struct event
                                  struct observer observer)
 {
     ticks time = start;
-    struct delivery slowest = {.source = LEVEL_L2, .in_flight = 1};
+    struct delivery slowest = {.source = below(transport, first), .in_flight = 1};
     bool has_missed = false;
     for (uint16_t access = (*event)->access; (*event)->access == access; ++*event) {
         const struct event *e = *event;
