@@ -23,6 +23,15 @@ static uint64_t bit_of(const struct caches *core)
     return UINT64_C(1) << core->number;
 }
 
+/* The private level with the longest lines. */
+static const struct node *grain_of(const struct hierarchy *h)
+{
+    const struct node *grain = h->core->data;
+    for (const struct node *node = grain->next; node && !node->spec->shared; node = node->next)
+        grain = node->line_shift > grain->line_shift ? node : grain;
+    return grain;
+}
+
 static uint64_t byte_mask(const struct node *node, uint64_t address, unsigned bytes)
 {
     unsigned shift = node->line_shift > 6 ? node->line_shift - 6 : 0;
@@ -41,7 +50,7 @@ static uint64_t other_sharers(struct hierarchy *h, uint64_t address)
 
 static struct theft *theft_of(const struct hierarchy *h, uint64_t address)
 {
-    uint64_t line = address >> h->core->data->line_shift;
+    uint64_t line = address >> grain_of(h)->line_shift;
     return g_hash_table_size(h->thefts) ? g_hash_table_lookup(h->thefts, &line) : NULL;
 }
 
@@ -49,7 +58,7 @@ static struct theft *theft_of(const struct hierarchy *h, uint64_t address)
 static unsigned flush_core(struct hierarchy *h, const struct caches *core, enum op_kind kind,
                            uint64_t address)
 {
-    unsigned met = 0, line = core->data->spec->line;
+    unsigned met = 0, line = grain_of(h)->spec->line;
     for (struct node *node = core->data; node && !node->spec->shared; node = node->next)
         met |= levels_flush_node(h, node, kind, address & -(uint64_t)line, line);
     return met;
@@ -62,7 +71,7 @@ static struct theft *add_victims(struct hierarchy *h, uint64_t address, uint64_t
         if (g_hash_table_size(h->thefts) == MAX_THEFTS)
             g_hash_table_remove_all(h->thefts);
         theft = g_new0(struct theft, 1);
-        theft->line = address >> h->core->data->line_shift;
+        theft->line = address >> grain_of(h)->line_shift;
         g_hash_table_add(h->thefts, theft);
     }
     theft->victims |= victims;
@@ -81,7 +90,7 @@ static bool come_back(struct hierarchy *h, uint64_t address, unsigned bytes)
         .writer_site = theft->site,
         .writer_thread = theft->thread,
         .writer_address = theft->address,
-        .is_true = theft->written & byte_mask(h->core->data, address, bytes),
+        .is_true = theft->written & byte_mask(grain_of(h), address, bytes),
     };
     g_array_append_val(h->batch->sharings, sharing);
     theft->victims &= ~bit_of(h->core);
@@ -104,7 +113,7 @@ struct snoop coherence_snoop(struct hierarchy *h, uint64_t address, unsigned byt
                           : writes ? theft_of(h, address)
                                    : NULL;
     if (theft) {
-        theft->written |= byte_mask(h->core->data, address, bytes);
+        theft->written |= byte_mask(grain_of(h), address, bytes);
         theft->address = address;
         theft->site = row_in_hand(h)->site;
         theft->thread = h->batch->counts->thread;
@@ -114,15 +123,24 @@ struct snoop coherence_snoop(struct hierarchy *h, uint64_t address, unsigned byt
     return snoop;
 }
 
+static bool has_changed(struct hierarchy *h, const struct node *node, uint64_t address)
+{
+    uint64_t bytes = grain_of(h)->spec->line, first = address & -bytes;
+    for (uint64_t at = first; at < first + bytes; at += node->spec->line) {
+        const uint64_t *way = levels_find(h, node, at);
+        if (way && (*way & TAG_DIRTY || node->spec->write_through))
+            return true;
+    }
+    return false;
+}
+
 bool coherence_may_prefetch(struct hierarchy *h, uint64_t address)
 {
     for (uint64_t others = other_sharers(h, address); others; others &= others - 1) {
         struct node *node = h->cores[__builtin_ctzll(others)]->data;
-        for (; node && !node->spec->shared; node = node->next) {
-            const uint64_t *way = levels_find(h, node, address);
-            if (way && (*way & TAG_DIRTY || node->spec->write_through))
+        for (; node && !node->spec->shared; node = node->next)
+            if (has_changed(h, node, address))
                 return false;
-        }
     }
     const struct theft *theft = theft_of(h, address);
     return !theft || !(theft->victims & bit_of(h->core));

@@ -1,7 +1,8 @@
 /* Keeps the cores' private levels coherent, as MESI does. Before a core reads a line that it lacks,
  * another core's changes are written down to the shared level; before it writes, all other copies
  * go too. A core that then misses on a line so taken has a coherence miss. The sharing is true if
- * it wants bytes that were written meanwhile, and false otherwise. */
+ * it wants bytes that were written meanwhile, and false otherwise. Where private levels differ in
+ * their lines, the longest is the unit. */
 #ifndef LINEFILL_MODEL_COHERENCE_H
 #define LINEFILL_MODEL_COHERENCE_H
 
