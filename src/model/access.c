@@ -75,7 +75,7 @@ static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, 
     uint64_t *set = levels_set(h, node, address);
     uint64_t *way = cache_find(&node->cache, set, address >> node->line_shift);
     struct snoop snoop = {0};
-    if (h->core_count > 1 && kind != OP_FETCH && (kind == OP_STORE || !way)) {
+    if (h->core_count > 1 && (kind == OP_STORE || !way)) {
         snoop = coherence_snoop(h, address, bytes, kind == OP_STORE);
         /* What other cores wrote down may have made an inclusive level evict it. */
         way = way && *way ? way : NULL;

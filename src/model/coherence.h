@@ -14,7 +14,7 @@ struct snoop {
     bool is_contested; /* this core's next stores to the line must be seen too */
 };
 
-/* For a store, or a load that missed the first level, within one line. */
+/* For a store, or a load or a fetch that missed the first level, within one line. */
 struct snoop coherence_snoop(struct hierarchy *h, uint64_t address, unsigned bytes, bool writes);
 
 /* A prefetch leaves a line alone if another core has changed it or taken it. */
