@@ -1,0 +1,252 @@
+#include "reference_levels.h"
+
+enum memory_change plain_caching(const struct reference *r, uint64_t address)
+{
+    struct stream_range line = line_around(r->core->data, address);
+    enum memory_change caching = MEMORY_CACHED;
+    for (unsigned i = 0; i < r->marks->len; i++) {
+        const struct scenario_step *mark = &g_array_index(r->marks, struct scenario_step, i);
+        if (line.start < mark->range.start + mark->range.bytes &&
+            mark->range.start < line.start + line.bytes)
+            caching = mark->argument;
+    }
+    return caching;
+}
+
+bool plain_is_exclusive(const struct plain_level *level)
+{
+    return level && level->spec->inclusion == INCLUSION_EXCLUSIVE;
+}
+
+static uint64_t index_of(struct reference *r, const struct plain_level *level, uint64_t address)
+{
+    return (level->level < LEVEL_L2 ? address : plain_physical(&r->pages, address)) /
+           level->spec->line;
+}
+
+struct plain_way *plain_line(struct reference *r, const struct plain_level *level, uint64_t address)
+{
+    return plain_find(&level->cache, index_of(r, level, address), address / level->spec->line);
+}
+
+enum tally plain_kind(struct plain_level *level, uint64_t address, bool allocate)
+{
+    uint64_t line = address / level->spec->line;
+    bool is_held = plain_find(&level->associative, 0, line) != NULL;
+    if (is_held || allocate)
+        plain_use(&level->associative, line);
+    if (number_set_add(level->seen, line))
+        return TALLY_COLD;
+    return is_held ? TALLY_CONFLICT : TALLY_CAPACITY;
+}
+
+void plain_forget(struct plain_level *level, uint64_t address)
+{
+    struct plain_way *way = plain_find(&level->associative, 0, address / level->spec->line);
+    if (way)
+        way->valid = false;
+}
+
+/* To a lower level, a prefetch from above is a request like any other. */
+static bool is_demand(const struct plain_level *level, enum cause cause)
+{
+    return cause == CAUSE_LOAD || cause == CAUSE_STORE || cause == CAUSE_FETCH ||
+           (cause == CAUSE_PREFETCH && level->level >= LEVEL_L2);
+}
+
+static void teach(struct reference *r, struct plain_level *level, uint64_t address,
+                  enum cause cause)
+{
+    struct plain_lesson lesson = {level, address};
+    if (level->spec->prefetch != PREFETCH_NONE && is_demand(level, cause) &&
+        address <= STREAM_ADDRESS_MASK && r->lessons->len < MAX_LESSONS)
+        g_array_append_val(r->lessons, lesson);
+}
+
+static void hit(struct reference *r, struct plain_level *level, struct plain_way *way,
+                uint64_t address, enum cause cause)
+{
+    plain_tally(r, level, TALLY_HITS);
+    plain_touch(&level->cache, way);
+    plain_kind(level, address, true);
+    if (way->prefetched && (is_demand(level, cause) || level->level >= LEVEL_L2)) {
+        way->prefetched = false;
+        plain_tally(r, level, TALLY_PREFETCH_HITS);
+        teach(r, level, address, cause);
+    }
+}
+
+struct plain_way *plain_look_up(struct reference *r, struct plain_level *level, uint64_t address,
+                                enum cause cause, bool allocate)
+{
+    plain_tally(r, level, TALLY_ACCESSES);
+    plain_tally(r, level, TALLY_ACCESSES_BY + cause);
+    struct plain_way *way = plain_line(r, level, address);
+    if (way) {
+        hit(r, level, way, address, cause);
+        return way;
+    }
+    enum tally kind = plain_kind(level, address, allocate);
+    plain_tally(r, level, r->was_stolen && !level->spec->shared ? TALLY_COHERENCE : kind);
+    plain_tally(r, level, TALLY_MISSES);
+    plain_tally(r, level, TALLY_MISSES_BY + cause);
+    teach(r, level, address, cause);
+    return NULL;
+}
+
+/* Where a request from `level` goes. */
+static struct plain_level *route(struct reference *r, const struct plain_level *level,
+                                 uint64_t address)
+{
+    if (!level->below || plain_caching(r, address) == MEMORY_CACHED)
+        return level->below;
+    plain_tally(r, level, TALLY_BYPASSED);
+    return NULL;
+}
+
+bool plain_read(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause,
+                bool keep)
+{
+    if (!level) {
+        plain_count(r, METRIC_MEMORY_READS);
+        return false;
+    }
+    bool holds = keep || !plain_is_exclusive(level);
+    struct plain_way *way = plain_look_up(r, level, address, cause, holds);
+    if (way && holds)
+        return false;
+    if (way) {
+        way->valid = false;
+        plain_forget(level, address);
+        return way->dirty;
+    }
+    bool dirty = plain_fetch(r, level, address, cause);
+    if (holds)
+        plain_fill(r, level, address, cause, dirty);
+    return dirty && !holds;
+}
+
+bool plain_fetch(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause)
+{
+    struct plain_level *below = route(r, level, address);
+    if (!below || below->spec->line >= level->spec->line)
+        return plain_read(r, below, address, cause, false);
+    struct stream_range line = line_around(level, address);
+    bool dirty = false;
+    FOR_EACH_PIECE (piece, below, line) {
+        if (piece.start != line.start)
+            plain_tally(r, level, TALLY_SPLITS);
+        dirty |= plain_read(r, below, piece.start, cause, false);
+    }
+    return dirty;
+}
+
+static bool is_above(const struct plain_level *upper, const struct plain_level *level)
+{
+    return upper->below && (upper->below == level || is_above(upper->below, level));
+}
+
+static void evict(struct reference *r, struct plain_level *level, struct plain_way victim)
+{
+    struct stream_range line = line_around(level, victim.key * level->spec->line);
+    plain_tally(r, level, TALLY_EVICTIONS);
+    if (victim.prefetched)
+        r->ledgers->rows[victim.prefetched_by][level_metric(level->level, TALLY_PREFETCH_WASTED)]++;
+    for (unsigned i = 0; level->spec->inclusion == INCLUSION_INCLUSIVE && i < r->levels->len; i++)
+        if (is_above(r->levels->pdata[i], level))
+            victim.dirty |= plain_flush(r, r->levels->pdata[i], OP_INVALIDATE, line).dirty;
+    if (victim.dirty) {
+        plain_tally(r, level, TALLY_WRITEBACKS);
+        plain_send(r, level, line, CAUSE_WRITEBACK);
+    } else if (plain_is_exclusive(level->below) && plain_caching(r, line.start) == MEMORY_CACHED) {
+        plain_tally(r, level, TALLY_VICTIMS);
+        plain_send(r, level, line, CAUSE_VICTIM);
+    }
+}
+
+void plain_fill(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause,
+                bool dirty)
+{
+    plain_tally(r, level, TALLY_FILLS);
+    plain_tally(r, level, TALLY_FILLS_BY + cause);
+    struct plain_way victim =
+        plain_insert(&level->cache, index_of(r, level, address), address / level->spec->line);
+    plain_line(r, level, address)->dirty = dirty;
+    if (victim.valid)
+        evict(r, level, victim);
+}
+
+static void receive(struct reference *r, struct plain_level *level, struct stream_range range,
+                    enum cause cause)
+{
+    bool is_change = cause != CAUSE_VICTIM;
+    bool allocate =
+        plain_is_exclusive(level) ? cause != CAUSE_WRITE_THROUGH : level->spec->allocate;
+    struct plain_way *way = plain_line(r, level, range.start);
+    if (way)
+        way->prefetched = false; /* overwriting a line is no use of it */
+    plain_look_up(r, level, range.start, cause, allocate);
+    bool stays = (way || allocate) && !level->spec->write_through;
+    if (way) {
+        way->dirty |= is_change && stays;
+    } else if (allocate && range.bytes < level->spec->line) {
+        bool dirty = plain_fetch(r, level, range.start, cause);
+        plain_fill(r, level, range.start, cause, dirty || (is_change && stays));
+    } else {
+        plain_tally(r, level, TALLY_UNFETCHED);
+        if (allocate)
+            plain_fill(r, level, range.start, cause, is_change && stays);
+    }
+    if (is_change && !stays) {
+        plain_tally(r, level, TALLY_WRITTEN_THROUGH);
+        plain_send(r, level, range, CAUSE_WRITE_THROUGH);
+    }
+}
+
+void plain_send(struct reference *r, struct plain_level *level, struct stream_range range,
+                enum cause cause)
+{
+    struct plain_level *below = route(r, level, range.start);
+    if (!below) {
+        plain_count(r, METRIC_MEMORY_WRITES);
+        return;
+    }
+    FOR_EACH_PIECE (piece, below, range) {
+        if (piece.start != range.start)
+            plain_tally(r, level, TALLY_SPLITS);
+        receive(r, below, piece, cause);
+    }
+}
+
+struct flushed plain_flush(struct reference *r, struct plain_level *level, enum op_kind kind,
+                           struct stream_range range)
+{
+    struct flushed flushed = {false, false};
+    FOR_EACH_PIECE (piece, level, range) {
+        struct plain_way *way = plain_line(r, level, piece.start);
+        if (!way)
+            continue;
+        bool was_dirty = way->dirty;
+        flushed = (struct flushed){true, flushed.dirty || was_dirty};
+        way->dirty = false;
+        way->valid = kind == OP_CLEAN;
+        if (!way->valid)
+            plain_tally(r, level, TALLY_INVALIDATIONS);
+        if (was_dirty && kind != OP_INVALIDATE) {
+            plain_tally(r, level, TALLY_CLEANED);
+            plain_send(r, level, line_around(level, piece.start), CAUSE_WRITEBACK);
+        }
+    }
+    return flushed;
+}
+
+void plain_flush_all(struct reference *r, enum op_kind kind, struct stream_range range)
+{
+    for (unsigned i = 0; i < r->levels->len; i++) {
+        struct plain_level *level = r->levels->pdata[i];
+        plain_flush(r, level, kind, range);
+        if (kind != OP_CLEAN)
+            FOR_EACH_PIECE (piece, level, range)
+                plain_forget(level, piece.start);
+    }
+}
