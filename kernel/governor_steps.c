@@ -3,7 +3,6 @@
 #include <linux/energy_model.h>
 #include <linux/rcupdate.h>
 #include <linux/string.h>
-#include <linux/version.h>
 
 #include "governor.h"
 
@@ -43,7 +42,7 @@ static u32 power_at(struct em_perf_domain *domain, u32 khz)
 	u32 power;
 
 	rcu_read_lock();
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
+#ifdef HAVE_EM_PERF_STATE_FROM_PD
 	states = em_perf_state_from_pd(domain);
 #else
 	states = domain->table;

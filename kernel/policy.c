@@ -660,11 +660,22 @@ void policy_reset(struct policy_cpu *cpu)
 	forget_phase(cpu);
 }
 
-#define REASON_WORD(name, word) word,
-
 const char *policy_reason_name(enum policy_reason reason)
 {
-	static const char *const words[] = { POLICY_REASONS(REASON_WORD) };
+	static const char *const words[POLICY_REASON_COUNT] = {
+		[POLICY_IDLE] = "idle",
+		[POLICY_LOAD] = "load",
+		[POLICY_NO_COUNTERS] = "no-counters",
+		[POLICY_BURST] = "burst",
+		[POLICY_NEW_PHASE] = "new-phase",
+		[POLICY_TOP] = "top",
+		[POLICY_BUDGET] = "budget",
+		[POLICY_ENERGY] = "energy",
+		[POLICY_GUESS] = "guess",
+		[POLICY_TRIAL] = "trial",
+		[POLICY_CHECK] = "check",
+		[POLICY_REPAY] = "repay",
+	};
 
 	return words[reason];
 }

@@ -41,24 +41,20 @@ struct policy_sample {
 	u64 cycles, instructions, misses;
 };
 
-/* Sysfs, the tracepoint and JSON show these words. */
-#define POLICY_REASONS(X)                                                                          \
-	X(IDLE, "idle")		      /* next to no load */                                        \
-	X(LOAD, "load")		      /* ondemand's choice for a partial load */                   \
-	X(NO_COUNTERS, "no-counters") /* ondemand's choice, for want of counts */                  \
-	X(BURST, "burst")	      /* the CPU has just become saturated */                      \
-	X(NEW_PHASE, "new-phase")     /* what was measured may no longer hold */                   \
-	X(TOP, "top")		      /* no lower step is known to fit */                          \
-	X(BUDGET, "budget")	      /* the lowest step measured to fit */                        \
-	X(ENERGY, "energy")	      /* a lower step would cost more energy */                    \
-	X(GUESS, "guess")	      /* trying the step that misses suggest */                    \
-	X(TRIAL, "trial")	      /* trying a step to see */                                   \
-	X(CHECK, "check")	      /* measuring full speed again */                             \
-	X(REPAY, "repay")	      /* the budget was overspent */
-
-#define POLICY_REASON_ENUM(name, word) POLICY_##name,
 enum policy_reason {
-	POLICY_REASONS(POLICY_REASON_ENUM) POLICY_REASON_COUNT
+	POLICY_IDLE,	    /* next to no load */
+	POLICY_LOAD,	    /* ondemand's choice for a partial load */
+	POLICY_NO_COUNTERS, /* ondemand's choice, for want of counts */
+	POLICY_BURST,	    /* the CPU has just become saturated */
+	POLICY_NEW_PHASE,   /* what was measured may no longer hold */
+	POLICY_TOP,	    /* no lower step is known to fit */
+	POLICY_BUDGET,	    /* the lowest step measured to fit */
+	POLICY_ENERGY,	    /* a lower step would cost more energy */
+	POLICY_GUESS,	    /* trying the step that misses suggest */
+	POLICY_TRIAL,	    /* trying a step to see */
+	POLICY_CHECK,	    /* measuring full speed again */
+	POLICY_REPAY,	    /* the budget was overspent */
+	POLICY_REASON_COUNT
 };
 
 struct policy_decision {
@@ -108,6 +104,7 @@ struct policy_decision policy_decide(const struct policy_config *config, u32 ran
 				     struct policy_cpu *cpus, const struct policy_sample *samples,
 				     u32 count);
 
+/* The word that sysfs, the tracepoint and JSON show. */
 const char *policy_reason_name(enum policy_reason reason);
 
 #endif
