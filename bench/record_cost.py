@@ -2,6 +2,7 @@
 """What `linefill record` adds to a list walk's time, and how many samples reach its first load."""
 import argparse
 import json
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -12,10 +13,15 @@ ROOT = Path(__file__).resolve().parents[1]
 LINEFILL = str(ROOT / "build/bin/linefill")
 
 
-def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def seconds(command: list[str]) -> dict[str, float]:
+    wall, cpu = time.perf_counter(), cpu_seconds()
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+    return {"wall": time.perf_counter() - wall, "CPU": cpu_seconds() - cpu}
 
 
 def main() -> None:
@@ -32,9 +38,10 @@ def main() -> None:
                                  "json"], check=True, capture_output=True)
     rows = [row for row in json.loads(report.stdout)["rows"] if row["function"] == "kernel_a"]
     total = sum(row["samples"] for row in rows)
-    added = statistics.median(recorded / alone - 1 for alone, recorded in pairs)
-    print(f"alone {statistics.median(alone for alone, _ in pairs):.3f} s; "
-          f"record adds {added:.1%}, saving and reporting included")
+    for clock in "wall", "CPU":
+        added = statistics.median(recorded[clock] / alone[clock] - 1 for alone, recorded in pairs)
+        base = statistics.median(alone[clock] for alone, _ in pairs)
+        print(f"{clock} time: {base:.3f} s alone; record adds {added:.1%}, its report included")
     print(f"on {rows[0]['instruction']}: {rows[0]['samples'] / total:.1%} of the walk's samples, "
           f"and {rows[0]['raw_samples'] / total:.1%} before they were moved")
 

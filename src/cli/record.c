@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 
 enum {
-    DEFAULT_HERTZ = 1999, /* a prime, so that it does not keep step with the program's timers */
+    DEFAULT_HERTZ = 997, /* a prime, so that it does not keep step with the program's timers */
     MOST_HERTZ = 50000,
     FEW_SAMPLES = 100, /* with fewer, a share of one half is known only to within 10 points */
 };
@@ -24,7 +24,7 @@ static const char help[] =
     "lands after a slow instruction is moved back to it; its raw position is kept too.\n"
     "\n"
     "  -e, --event memory|cycles|timer  what to sample (default: the first that works here)\n"
-    "  -F, --frequency HZ               samples a second, for cycles and the timer (default 1999)\n"
+    "  -F, --frequency HZ               samples a second, for cycles and the timer (default 997)\n"
     "  -o, --output PROFILE             default linefill.%p.db, where %p is a process id\n"
     "\n"
     "Examples:\n"

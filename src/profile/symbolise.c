@@ -10,6 +10,7 @@
  * file gives lines only to a library that has both this share of the run and this much time. */
 static const double WORTH_LINES_SHARE = 0.01;
 static const double WORTH_LINES_SECONDS = 1e-3;
+static const double WORTH_LINES_MEASURED_SECONDS = 0.1; /* `record` runs at native speed */
 
 /* One module's instructions, by address. */
 struct job {
@@ -117,8 +118,11 @@ static bool is_negligible(const struct job *job)
     double time = 0;
     for (size_t i = 0; i < job->count; i++)
         time += cost_value(job->instructions[i]->cost, metric);
+    double measured =
+        profile->facts.measured_seconds * time / MAX(profile->total.values[metric], 1);
     return time < WORTH_LINES_SHARE * profile->total.values[metric] ||
-           (metric == METRIC_CYCLES && time < WORTH_LINES_SECONDS * profile->facts.clock_hz);
+           (metric == METRIC_CYCLES && time < WORTH_LINES_SECONDS * profile->facts.clock_hz) ||
+           (measured > 0 && measured < WORTH_LINES_MEASURED_SECONDS);
 }
 
 static void note_unreadable(const struct job *job, const char *reason)

@@ -18,6 +18,7 @@ struct place {
     uint32_t thread;
     uint32_t mapping; /* its index plus 1; 0 for code with no file */
     bool exact;
+    uint64_t origin; /* where its samples are moved to */
     uint64_t samples;
 };
 
@@ -133,17 +134,10 @@ static void put_samples(const struct images *images, const struct image *image,
 static void put_place(const struct images *images, const struct image *image,
                       const struct place *place)
 {
-    int64_t correction = 0;
-    if (place->mapping) {
+    if (place->mapping)
         announce(images, image, place->mapping);
-        const struct mapping *mapping =
-            &g_array_index(image->mappings, struct mapping, place->mapping - 1);
-        if (!place->exact)
-            correction = skid_correction(images->skid, mapping->path,
-                                         place->address - mapping->start + mapping->file_offset);
-    }
     put_samples(images, image, place, place->address, METRIC_RAW_SAMPLES);
-    put_samples(images, image, place, place->address + correction, METRIC_SAMPLES);
+    put_samples(images, image, place, place->origin, METRIC_SAMPLES);
 }
 
 /* An image with no samples is left out, unless it is the first. */
@@ -267,15 +261,29 @@ void images_map(struct images *images, uint32_t pid, uint64_t start, uint64_t si
         g_array_append_val(image->mappings, mapping);
 }
 
+/* Decoding a large program's places takes a tenth of its run time, so it is done during the run. */
+static uint64_t origin_of(const struct images *images, const struct image *image,
+                          const struct place *place)
+{
+    if (place->exact || !place->mapping)
+        return place->address;
+    const struct mapping *mapping =
+        &g_array_index(image->mappings, struct mapping, place->mapping - 1);
+    uint64_t file_offset = place->address - mapping->start + mapping->file_offset;
+    return place->address + skid_correction(images->skid, mapping->path, file_offset);
+}
+
 void images_sample(struct images *images, uint32_t pid, uint32_t tid, uint64_t address, bool exact)
 {
     struct image *image = image_of(images, pid);
     if (!image) /* the record of its start was lost */
         image = begin(images, pid, 0, "");
-    struct place key = {address, thread_number(image, tid), mapping_at(image, address), exact, 0};
+    struct place key = {address, thread_number(image, tid), mapping_at(image, address), exact, 0,
+                        0};
     struct place *place = g_hash_table_lookup(image->places, &key);
     if (!place) {
         place = g_memdup2(&key, sizeof key);
+        place->origin = origin_of(images, image, place);
         g_hash_table_add(image->places, place);
     }
     place->samples++;
