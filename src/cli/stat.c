@@ -106,7 +106,7 @@ static void read_option(struct request *request, int letter)
     else if (letter == 'y')
         request->sysfs = optarg;
     else if (letter == 'o')
-        request->output = optarg;
+        request->output = strcmp(optarg, "-") == 0 ? "/dev/stdout" : optarg;
 }
 
 static struct request read_request(int argc, char **argv)

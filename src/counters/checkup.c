@@ -5,6 +5,7 @@
 #include "counters/snapshot.h"
 #include "counters/sysfs.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -36,6 +37,31 @@ void checks_add(GArray *checks, const char *area, const char *status, const char
     g_array_append_val(checks, check);
 }
 
+/* Only a run shows that the tool suits the Valgrind that is installed now. */
+static void try_capture(GArray *checks)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *self = g_file_read_link("/proc/self/exe", &error);
+    g_autofree char *folder = self ? g_dir_make_tmp("linefill-XXXXXX", &error) : NULL;
+    if (!folder) {
+        checks_add(checks, "capture", "broken", "`run` could not be tried: %s", error->message);
+        return;
+    }
+    g_autofree char *profile = g_build_filename(folder, "trial.db", NULL);
+    char *argv[] = {self, "run", "-o", profile, "/bin/sh", "-c", ":", NULL};
+    g_autofree char *said = NULL;
+    int status = -1;
+    g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &said, &status,
+                 &error);
+    if (status == 0)
+        checks_add(checks, "capture", "ok", "`run` works: it profiled a shell under Valgrind.");
+    else
+        checks_add(checks, "capture", "broken", "`linefill run /bin/sh -c :` fails: %s",
+                   error ? error->message : g_strdelimit(g_strstrip(said), "\n", ' '));
+    g_remove(profile);
+    g_remove(folder);
+}
+
 static void check_capture(GArray *checks)
 {
     g_autofree char *tool = paths_tool(CAPTURE_TOOL);
@@ -49,7 +75,7 @@ static void check_capture(GArray *checks)
                    "Valgrind installed.",
                    tool);
     else if (valgrind)
-        checks_add(checks, "capture", "ok", "Valgrind and the capture tool are there, for `run`.");
+        try_capture(checks);
 }
 
 static void check_qemu(GArray *checks, const char *program, const char *runs)

@@ -23,17 +23,19 @@ static bool check_access(GArray *checks)
 
 static void check_pmu(GArray *checks, const struct pmu *pmu)
 {
+    unsigned cpus = pmu->cpus->len;
+    g_autofree char *unit =
+        g_strdup_printf("%s, on %u CPU%s", pmu->name, cpus, cpus > 1 ? "s" : "");
     if (!pmu->present)
         checks_add(checks, "pmu", "missing",
                    "%s `run` needs none, and `record` falls back on the timer.", access_no_pmu);
     else if (!pmu->table)
         checks_add(checks, "pmu", "ok",
-                   "%s, on %u CPUs. No event table matches %s, so `stat` has Linux's generic "
-                   "events, libpfm4's names and raw codes.",
-                   pmu->name, pmu->cpus->len, pmu->identity);
+                   "%s. No event table matches %s, so `stat` has Linux's generic events, libpfm4's "
+                   "names and raw codes.",
+                   unit, pmu->identity);
     else
-        checks_add(checks, "pmu", "ok", "%s, on %u CPUs, with the event table %s.", pmu->name,
-                   pmu->cpus->len, pmu->table->name);
+        checks_add(checks, "pmu", "ok", "%s, with the event table %s.", unit, pmu->table->name);
 }
 
 static void report_trial(GArray *checks, const struct counter *counter, const struct trial *trial)

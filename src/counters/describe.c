@@ -62,6 +62,9 @@ void describe_briefly(const GArray *hits, FILE *out)
 static void print_ingredients(const struct event *event, FILE *out)
 {
     static const char *const labels[] = {"  Stores", "  Prefetches", "  Speculation"};
+    if (g_strv_contains((const char *const[]){"cycles", "instructions", NULL},
+                        event->counts_text ? event->counts_text : ""))
+        return;
     for (enum ingredient i = 0; i < INGREDIENT_COUNT; i++) {
         if (event->includes[i] == ANSWER_UNKNOWN)
             prose_print(out, LABEL_COLUMNS, labels[i],

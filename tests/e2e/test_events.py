@@ -68,3 +68,27 @@ def test_what_is_not_there_is_said(linefill):
 def test_entries_fit_the_terminal(linefill):
     text = linefill("events", "--cpu", "a15", "0x17", env={"COLUMNS": "70"}).stdout
     assert max(map(len, text.splitlines())) <= 70
+
+
+def test_a_modelled_run_reads_as_a_range_where_the_meaning_is_unknown(linefill):
+    linefill("run", "--machine", "cortex-a15", "true")
+    report = linefill.json("report", "--counters")
+    total, events = report["total"], {event["code"]: event for event in report["counters"]}
+    assert events["0x08"]["least"] == events["0x08"]["most"] == total["instructions"]
+    assert events["0x17"]["least"] == total["l2.fills.load"] + total["l2.fills.store"]
+    assert events["0x17"]["most"] == total["l2.fills"] > events["0x17"]["least"]
+    assert events["0x19"]["least"] is None
+    assert re.search(r"\d+ .*to .* 0x17 ", linefill("report", "--counters").stdout)
+    assert re.search(r"not modelled +0x412E", linefill("report", "--counters=skylake").stdout)
+    linefill("report", "--counters", "--format", "csv", status=2)
+
+
+def test_a_machine_with_no_table_asks_for_one(linefill):
+    linefill("run", "--machine", "fx-8150", "true")
+    assert "--counters=CPU" in linefill("report", "--counters", status=1).stderr
+
+
+def test_every_presets_table_exists(linefill):
+    named = {match for path in (linefill.path.parents[1] / "share/linefill/machines").glob("*.ini")
+             for match in re.findall(r"^events = (\S+)", path.read_text(), re.M)}
+    assert "zen3" in named and named <= {*CPUS, "none"}

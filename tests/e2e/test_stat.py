@@ -43,7 +43,9 @@ def stat_json(linefill, *words):
 
 
 def doctor(linefill, sysfs, area):
-    checks = linefill.json("doctor", "--sysfs", sysfs)["checks"]
+    """With no PATH it does not spend time on trying `run`."""
+    done = linefill("doctor", "--sysfs", sysfs, "--format", "json", env={"PATH": "/nowhere"})
+    checks = json.loads(done.stdout)["checks"]
     return [(check["status"], check["text"]) for check in checks if check["area"] == area]
 
 
@@ -272,3 +274,12 @@ def test_doctor_advises_on_cpufreq(linefill, tmp_path, driver, offered, advice):
 def test_doctor_misses_the_tools_that_are_not_on_the_path(linefill):
     text = linefill("doctor", env={"PATH": "/nowhere"}).stdout
     assert re.search(r"qemu +missing .*apt install qemu-user", text)
+    assert re.search(r"capture +missing .*apt install valgrind", text)
+
+
+def test_doctor_tries_a_run(linefill, tmp_path):
+    assert re.search(r"capture +ok", linefill("doctor").stdout)
+    broken = tmp_path / "valgrind"
+    broken.write_text("#!/bin/sh\nexit 1\n")
+    broken.chmod(0o755)
+    assert re.search(r"capture +broken", linefill("doctor", env={"PATH": str(tmp_path)}).stdout)
