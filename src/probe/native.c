@@ -16,7 +16,7 @@
 enum {
     BURSTS = 6,
     COMPUTE_STEPS = 1 << 16,
-    CHASE_STEPS = 1 << 13,
+    CHASE_STEPS = 1 << 12,
     STREAM_LINES = 1 << 17,
     /* Laying a ring leaves the caches as a lap would, but dirty. This many steps clean them. */
     MAX_WARMING_STEPS = 1 << 18,
@@ -28,6 +28,7 @@ struct native {
     struct backend backend;
     struct arena arenas[2]; /* by ring.huge */
     struct route route;
+    size_t next_line; /* of a stream */
     int other_cores[MAX_NEIGHBOURS];
     unsigned other_core_count;
 };
@@ -120,13 +121,20 @@ static double chase_burst(struct native *native, const struct pattern *pattern, 
     return (now_ns() - start) / (each * pattern->chains);
 }
 
-static double stream_burst(struct native *native, const struct pattern *pattern)
+/* Reads on from where the last burst ended, round and round the pattern's pages. */
+static double stream_burst(struct native *native, const struct pattern *pattern, size_t lines)
 {
-    size_t lines = (size_t)pattern->ring.pages * LINES_PER_PAGE, laps = 1 + STREAM_LINES / lines;
+    size_t lap = (size_t)pattern->ring.pages * LINES_PER_PAGE, at = native->next_line % lap;
+    const char *first = native->arenas[pattern->ring.huge].start;
     double start = now_ns();
-    for (size_t lap = 0; lap < laps; lap++)
-        loop_stream(native->arenas[pattern->ring.huge].start, lines);
-    return (now_ns() - start) / (laps * lines);
+    for (size_t left = lines; left;) {
+        size_t run = MIN(left, lap - at);
+        loop_stream(first + at * PROBE_LINE, run);
+        left -= run;
+        at = at + run < lap ? at + run : 0;
+    }
+    native->next_line = at;
+    return (now_ns() - start) / lines;
 }
 
 static double compute_burst(const struct pattern *pattern)
@@ -140,9 +148,10 @@ static double least_of_bursts(struct native *native, const struct pattern *patte
 {
     double least = INFINITY;
     for (int i = 0; i < BURSTS; i++)
-        least = fmin(least, pattern->loop < LOOP_STREAM ? chase_burst(native, pattern, CHASE_STEPS)
-                            : pattern->loop == LOOP_STREAM ? stream_burst(native, pattern)
-                                                           : compute_burst(pattern));
+        least =
+            fmin(least, pattern->loop < LOOP_STREAM    ? chase_burst(native, pattern, CHASE_STEPS)
+                        : pattern->loop == LOOP_STREAM ? stream_burst(native, pattern, STREAM_LINES)
+                                                       : compute_burst(pattern));
     return least;
 }
 
@@ -165,6 +174,8 @@ static double native_time(struct backend *backend, const struct pattern *pattern
         chase_burst(native, &(struct pattern){LOOP_CHASE, .chains = 1},
                     MIN(3 * native->route.count, MAX_WARMING_STEPS));
     }
+    if (pattern->loop == LOOP_STREAM)
+        stream_burst(native, pattern, (size_t)pattern->ring.pages * LINES_PER_PAGE);
     return pattern->neighbours ? time_with_neighbours(native, pattern)
                                : least_of_bursts(native, pattern);
 }

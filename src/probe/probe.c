@@ -43,10 +43,11 @@ static void judge_noise(struct probe *probe)
                    "The machine was too noisy: timings of one core's own caches "
                    "or clock were %.0f%% apart. Probe again when it is idle.",
                    100 * worst);
+    probe->noisy |= probe->passes < FEW_PASSES;
     if (probe->passes < FEW_PASSES)
         probe_note(probe,
-                   "There was time for only %u of the %d passes that a spread "
-                   "needs.",
+                   "There was time for only %u of the %d passes that it takes to rule out noise. "
+                   "Probe again when the machine is idle, or with more --seconds.",
                    probe->passes, FEW_PASSES);
 }
 
