@@ -141,7 +141,7 @@ bool model_consume(struct model *model, const uint64_t *words, size_t count)
         const uint64_t *next = words;
         if (stream_type(*words) == STREAM_RUN)
             next = threads_run(&model->threads, words, end);
-        else if (stream_words(*words) < end - words && take_message(model, words))
+        else if (stream_words(*words) < (size_t)(end - words) && take_message(model, words))
             next += 1 + stream_words(*words);
         model->is_broken = next == words;
         model->is_complete = stream_type(*words) == STREAM_END || !model->command;

@@ -99,7 +99,8 @@ static const uint64_t *run_watched(struct threads *threads, const uint64_t *word
     const struct code *code = threads->cpus.code;
     struct thread *thread = threads->running;
     const uint64_t *next = words + 1 + stream_words(*words);
-    if (stream_argument(*words) >= code->outlines->len || stream_words(*words) >= end - words)
+    if (stream_argument(*words) >= code->outlines->len ||
+        stream_words(*words) >= (size_t)(end - words))
         return words;
     unsigned watch = code_outline(code, stream_argument(*words))->watch;
     if (watch & WATCH_ENTRY && !thread->region_depth) {
