@@ -2,8 +2,10 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
-#elif defined(__ARM_NEON)
+#elif defined(__ARM_NEON) || (__ARM_ARCH >= 7 && defined(__ARM_FP) && !defined(__clang__))
+#define MAY_HAVE_NEON
 #include <arm_neon.h>
+#include <sys/auxv.h>
 #endif
 
 /* The SIMD searches take four ways a step, and keep a bit or a byte for each way. */
@@ -63,10 +65,19 @@ AVX2 static uint32_t oldest_avx2(const uint64_t *stamps, uint32_t ways)
     return _mm_cvtsi128_si32(_mm_castpd_si128(half)) & (MAX_SIMD_WAYS - 1);
 }
 
-#elif defined(__ARM_NEON)
+#elif defined(MAY_HAVE_NEON)
+
+/* NEON is optional in ARMv7, so Debian's compiler leaves it off. */
+#if defined(__ARM_NEON)
+#define NEON
+#define HAS_NEON true
+#else
+#define NEON __attribute__((target("fpu=neon")))
+#define HAS_NEON (getauxval(AT_HWCAP) & HWCAP_ARM_NEON)
+#endif
 
 /* ARMv7 compares 32 bits at most, so tags are taken apart into their halves. */
-static int match_neon(const uint64_t *tags, uint32_t ways, uint64_t tag)
+NEON static int match_neon(const uint64_t *tags, uint32_t ways, uint64_t tag)
 {
     uint32x4_t low = vdupq_n_u32((uint32_t)tag | TAG_FLAGS), high = vdupq_n_u32(tag >> 32);
     uint32x4_t numbers = {1, 2, 3, 4}, found = vdupq_n_u32(0);
@@ -89,8 +100,9 @@ struct way_search way_search_for(uint32_t ways, bool portable)
 #if defined(__x86_64__)
         if (__builtin_cpu_supports("avx2"))
             return (struct way_search){match_avx2, oldest_avx2};
-#elif defined(__ARM_NEON)
-        return (struct way_search){match_neon, oldest_portable};
+#elif defined(MAY_HAVE_NEON)
+        if (HAS_NEON)
+            return (struct way_search){match_neon, oldest_portable};
 #endif
     }
     return (struct way_search){match_portable, oldest_portable};
