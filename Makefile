@@ -8,7 +8,7 @@ all:
 	@cmake --build build
 
 test:
-	@scripts/setup build test kernel
+	@scripts/setup build test kernel x86
 	$(CONFIGURE) -B build -DLINEFILL_TESTS=ON
 	cmake --build build
 	$(CONFIGURE) -B build/sanitize -DLINEFILL_TESTS=ON -DLINEFILL_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug

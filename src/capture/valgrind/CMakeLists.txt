@@ -30,3 +30,17 @@ function(valgrind_tool arch)
 endfunction()
 
 valgrind_tool(${valgrind_arch})
+
+# Valgrind picks this one for a 32-bit program. Only gcc-multilib links the kernel's headers to where
+# -m32 looks for them, and it conflicts with Debian's cross compilers.
+if(valgrind_arch STREQUAL amd64 AND EXISTS "${valgrind_libdir}/valgrind/libvex-x86-linux.a")
+  set(x86_options -m32 -idirafter/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${x86_options} -include sys/socket.h -shared
+    -x c /dev/null -o x86-check.so WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+    RESULT_VARIABLE x86_fails OUTPUT_QUIET ERROR_QUIET)
+  if(x86_fails)
+    message(STATUS "No tool for 32-bit programs: it needs libc6-dev-i386 and lib32gcc-12-dev")
+  else()
+    valgrind_tool(x86 ${x86_options})
+  endif()
+endif()

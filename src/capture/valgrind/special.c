@@ -89,10 +89,57 @@ static enum hint classify(const UChar *code)
 
 #else
 
-/* VEX makes no IR for the address of a pld. */
+enum { PC = 15 };
+
 static enum hint classify(const UChar *code)
 {
     return HINT_NONE;
+}
+
+static IRExpr *get_register(UInt number)
+{
+    return IRExpr_Get(GUEST(R0) + number * VG_WORDSIZE, Ity_I32);
+}
+
+static IRExpr *shifted_register(UInt number, UInt bits)
+{
+    return IRExpr_Binop(Iop_Shl32, get_register(number), IRExpr_Const(IRConst_U8(bits)));
+}
+
+/* The address of a pld or a pldw, or NULL. The encodings are from the Arm ARM. */
+static IRExpr *thumb_preload(const UShort *code)
+{
+    if ((code[0] & 0xff50) != 0xf810 || (code[0] & 0xf) == PC || code[1] >> 12 != 0xf)
+        return NULL;
+    IRExpr *base = get_register(code[0] & 0xf);
+    if (code[0] & 0x80)
+        return IRExpr_Binop(Iop_Add32, base, mkIRExpr_HWord(code[1] & 0xfff));
+    if (code[1] >> 8 == 0xfc)
+        return IRExpr_Binop(Iop_Sub32, base, mkIRExpr_HWord(code[1] & 0xff));
+    return code[1] & 0xfc0
+               ? NULL
+               : IRExpr_Binop(Iop_Add32, base, shifted_register(code[1] & 0xf, code[1] >> 4 & 3));
+}
+
+/* Likewise. An index that is shifted any way but left is left out. */
+static IRExpr *arm_preload(UInt word)
+{
+    Bool has_index = word >> 25 & 1, adds = word >> 23 & 1;
+    UInt base = word >> 16 & 0xf;
+    if ((word & 0xfd30f000) != 0xf510f000 || base == PC || (has_index && word & 0x70))
+        return NULL;
+    return IRExpr_Binop(adds ? Iop_Add32 : Iop_Sub32, get_register(base),
+                        has_index ? shifted_register(word & 0xf, word >> 7 & 0x1f)
+                                  : mkIRExpr_HWord(word & 0xfff));
+}
+
+/* VEX makes no IR for its address. A pointer to Thumb code has its low bit set. */
+static void hint_preload(IRSB *block, const UChar *code)
+{
+    IRExpr *address = (Addr)code & 1 ? thumb_preload((const UShort *)(code - 1))
+                                     : arm_preload(*(const UInt *)code);
+    if (address)
+        add_hint(block, HINT_PREFETCH, address);
 }
 
 #endif
@@ -105,6 +152,8 @@ void special_before(IRSB *block, const UChar *code, Addr address)
 #if defined(VGA_amd64) || defined(VGA_x86)
     if (hint == HINT_REPEAT)
         add_repeat(block, code, address);
+#elif defined(VGA_arm)
+    hint_preload(block, code);
 #endif
 }
 
