@@ -24,7 +24,7 @@
 #if defined(__GNUC__) && !defined(LINEFILL_DISABLE)
 
 /* A Valgrind client request: rotations that add up to none, then an instruction that does nothing,
- * with a register that points at six words. */
+ * with a register that points at six words. On Arm a load shows QEMU where they are. */
 static __inline__ __attribute__((always_inline, unused)) void
 linefill_marker(size_t marker, const volatile void *start, size_t bytes, size_t caching)
 {
@@ -47,14 +47,14 @@ linefill_marker(size_t marker, const volatile void *start, size_t bytes, size_t 
                          : "edx", "cc", "memory");
 #elif defined(__aarch64__)
     __asm__ __volatile__(
-        "mov x4, %0\n\t"
+        "mov x4, %0; ldr x3, [x4]\n\t"
         "ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n\t"
         "orr x10, x10, x10"
         :
         : "r"(words)
         : "x3", "x4", "memory");
 #elif defined(__arm__) && (defined(__thumb2__) || !defined(__thumb__))
-    __asm__ __volatile__("mov r4, %0\n\t"
+    __asm__ __volatile__("mov r4, %0; ldr r3, [r4]\n\t"
                          "mov r12, r12, ror #3; mov r12, r12, ror #13\n\t"
                          "mov r12, r12, ror #29; mov r12, r12, ror #19\n\t"
                          "orr r10, r10, r10"

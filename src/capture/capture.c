@@ -112,11 +112,7 @@ static void explain_loss(const struct run *run)
         profile_writer_note(run->writer,
                             "The program was killed, so the last moments of its run are missing.");
     else
-        profile_writer_note(
-            run->writer,
-            "A process was killed, or %s gave up on it, as Valgrind does past 2,000 threads or "
-            "30,000 mappings. Set LINEFILL_VALGRIND_LOG=FILE to keep its messages.",
-            run->emulator.name);
+        profile_writer_note(run->writer, "%s", run->emulator.loss);
 }
 
 static void explain_function(const struct run *run)
@@ -157,6 +153,8 @@ static bool finish(struct run *run, struct capture_result *result, GError **erro
     if (!result->complete)
         explain_loss(run);
     explain_function(run);
+    if (run->emulator.blind_spots)
+        profile_writer_note(run->writer, "%s", run->emulator.blind_spots);
     return true;
 }
 

@@ -8,12 +8,15 @@
 #ifndef LINEFILL_CAPTURE_CAPTURE_H
 #define LINEFILL_CAPTURE_CAPTURE_H
 
+#include "capture/target.h"
 #include "model/model.h"
 #include "profile/writer.h"
 
 struct capture_options {
     const char *program; /* the file that argv[0] means */
     char **argv;
+    struct target target;
+    const char *sysroot; /* or NULL */
     const struct machine *machine;
     bool exact;
     const char *function; /* or NULL */

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "capture/emulator_qemu.h"
 
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,8 +51,12 @@ static char **valgrind_argv(const char *valgrind, char **command, int socket)
     return g_strv_builder_end(argv);
 }
 
-static bool check_program(const char *path, GError **error)
+static bool check_program(const struct capture_options *options, GError **error)
 {
+    const char *path = options->program;
+    if (!options->target.platform && !options->target.qemu)
+        return failure(error, "cannot profile %s on this computer: it is built for %s", path,
+                       options->target.name);
     struct stat file;
     if (stat(path, &file) == 0 && file.st_mode & (S_ISUID | S_ISGID))
         return failure(error,
@@ -62,25 +68,50 @@ static bool check_program(const char *path, GError **error)
     return true;
 }
 
-bool emulator_for(struct emulator *emulator, const struct capture_options *options, int socket,
-                  bool *unrunnable, GError **error)
+static bool check_tool(const struct capture_options *options, GError **error)
 {
-    *unrunnable = !check_program(options->program, error);
-    if (*unrunnable)
-        return false;
+    g_autofree char *name = g_strconcat("linefill-", options->target.platform, NULL);
+    g_autofree char *tool = paths_tool(name);
+    if (g_file_test(tool, G_FILE_TEST_EXISTS))
+        return true;
+    if (sizeof(void *) == 8 && strcmp(options->target.platform, "x86-linux") == 0)
+        return failure(error,
+                       "%s is a 32-bit program, and linefill was built without its tool for those. "
+                       "On Debian: apt install libc6-dev-i386 lib32gcc-12-dev, and build it again",
+                       options->program);
+    return failure(error, "the capture tool %s is missing. Build or install linefill again", tool);
+}
+
+static bool emulator_for_valgrind(struct emulator *emulator, const struct capture_options *options,
+                                  int socket, GError **error)
+{
+    if (options->sysroot)
+        return failure(error, "--sysroot is for programs that run under QEMU, and %s runs natively",
+                       options->program);
     g_autofree char *valgrind = find_valgrind();
     if (!valgrind)
         return failure(error, "valgrind is not on PATH. On Debian: apt install valgrind");
+    if (!check_tool(options, error))
+        return false;
     g_autofree char *tools = paths_tool(NULL);
-    if (!g_file_test(tools, G_FILE_TEST_IS_DIR))
-        return failure(
-            error, "the capture tool is missing from %s. Build or install linefill again", tools);
     *emulator = (struct emulator){
         .name = "Valgrind",
         .argv = valgrind_argv(valgrind, options->argv, socket),
         .environment = g_environ_setenv(g_get_environ(), "VALGRIND_LIB", tools, TRUE),
+        .loss = "A process was killed, or Valgrind gave up on it, as it does past 2,000 threads or "
+                "30,000 mappings. Set LINEFILL_VALGRIND_LOG=FILE to keep its messages.",
     };
     return true;
+}
+
+bool emulator_for(struct emulator *emulator, const struct capture_options *options, int socket,
+                  bool *unrunnable, GError **error)
+{
+    *unrunnable = !check_program(options, error);
+    if (*unrunnable)
+        return false;
+    return options->target.qemu ? emulator_for_qemu(emulator, options, socket, unrunnable, error)
+                                : emulator_for_valgrind(emulator, options, socket, error);
 }
 
 void emulator_clear(struct emulator *emulator)

@@ -8,6 +8,8 @@ struct emulator {
     const char *name; /* for messages */
     char **argv;      /* argv[0] is its path */
     char **environment;
+    const char *blind_spots; /* a note on what it cannot see, or NULL */
+    const char *loss;        /* a note for when a stream stops short */
 };
 
 /* `socket` leads to the follower. On failure, `unrunnable` says whether the program is at fault. */

@@ -108,6 +108,9 @@ char *notice_explain(const struct model_notice *notice, const GArray *mappings)
         return g_strdup_printf("%s is setuid or has capabilities, so it ran natively. It and its "
                                "children are not in the profile.",
                                notice->text);
+    case NOTICE_EXEC_UNSEEN:
+        return g_strdup_printf("An exec is unavailable under QEMU, so %s is not in the profile.",
+                               notice->text);
     case NOTICE_IO_URING:
         return g_strdup("The program uses io_uring. Under Valgrind 3.19 a blocking request can "
                         "hang it; if so, build linefill against a newer Valgrind.");

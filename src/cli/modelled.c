@@ -50,6 +50,7 @@ bool modelled_save(struct profile_writer *writer, const struct modelled_run *run
                               .machine_description = run->machine->description,
                               .machine_file = machine_file,
                               .clock_hz = run->machine->core.clock_hz};
+    facts.metrics.has[METRIC_ZERO_PAGE_READS] &= !run->hides_zero_page;
     const struct profile *profile = profile_writer_finish(writer, &facts, error);
     progress_clear();
     if (profile)

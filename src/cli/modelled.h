@@ -16,6 +16,7 @@ struct modelled_run {
     const struct machine *machine;
     bool exact;
     bool complete;
+    bool hides_zero_page; /* the stream does not say which pages are still unwritten */
 };
 
 /* Saves the profile, and prints its first screen on `out`. */

@@ -4,7 +4,7 @@
 #include "cli/machine_options.h"
 #include "cli/modelled.h"
 
-enum { OPTION_FUNCTION = 0x100, OPTION_EXACT };
+enum { OPTION_FUNCTION = 0x100, OPTION_EXACT, OPTION_SYSROOT };
 
 struct run_options {
     struct machine_options machine;
@@ -23,6 +23,7 @@ static void parse_options(struct run_options *options, int argc, char **argv)
     static const struct option known[] = {MACHINE_OPTIONS,
                                           {"function", required_argument, NULL, OPTION_FUNCTION},
                                           {"exact", no_argument, NULL, OPTION_EXACT},
+                                          {"sysroot", required_argument, NULL, OPTION_SYSROOT},
                                           {"output", required_argument, NULL, 'o'},
                                           {0}};
     for (int letter; (letter = cli_next_option(&run_command, argc, argv, "o:", known)) != -1;) {
@@ -32,12 +33,25 @@ static void parse_options(struct run_options *options, int argc, char **argv)
             options->capture.function = optarg;
         else if (letter == OPTION_EXACT)
             options->capture.exact = true;
+        else if (letter == OPTION_SYSROOT)
+            options->capture.sysroot = optarg;
         else
             machine_options_take(&options->machine, &run_command, letter);
     }
     if (optind == argc)
         cli_usage_error(&run_command, "run needs a program to run");
     options->capture.argv = argv + optind;
+}
+
+/* The host is no model for a program that it cannot run. */
+static void choose_target(struct run_options *options, const char *program)
+{
+    struct target target = options->capture.target = target_of(program);
+    if (options->machine.name || !target.machine)
+        return;
+    options->machine.name = target.machine;
+    cli_say("%s is built for %s, so the machine is %s. --machine picks another",
+            options->capture.argv[0], target.name, target.machine);
 }
 
 static int run_main(int argc, char **argv)
@@ -50,6 +64,7 @@ static int run_main(int argc, char **argv)
     g_autofree char *program = child_find(options.capture.argv[0], &missing, &error);
     if (!program)
         return cli_fail(missing ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, error);
+    choose_target(&options, program);
     struct machine machine;
     if (!machine_options_resolve(&options.machine, &machine, &error))
         return cli_fail(STATUS_OWN_FAILURE, error);
@@ -62,7 +77,7 @@ static int run_main(int argc, char **argv)
     struct capture_result result;
     if (capture_run(&options.capture, writer, &result, &error)) {
         struct modelled_run run = {options.capture.argv, &machine, options.capture.exact,
-                                   result.complete};
+                                   result.complete, options.capture.target.qemu != NULL};
         if (modelled_save(writer, &run, stderr, &error))
             cli_end_as(result.status);
     }
@@ -80,6 +95,7 @@ const struct command run_command = {
             "Options:\n" MACHINE_OPTIONS_HELP
             "  --function NAME    count only inside NAME and what it calls, with warm caches\n"
             "  --exact            time every instruction, not a sample; several times slower\n"
+            "  --sysroot DIR      where the libraries of an Arm program are, on another CPU\n"
             "  -o, --output FILE  the profile (linefill.%p.db); %p is the process id, and\n"
             "                     %q{VAR} an environment variable\n\n"
             "Examples:\n"

@@ -113,6 +113,7 @@ enum notice {
     NOTICE_UNKNOWN_SYSCALL,     /* value: its number */
     NOTICE_MAPPING_REFUSED,     /* value: its size */
     NOTICE_EXEC_REFUSED,        /* text: the path */
+    NOTICE_EXEC_UNSEEN,         /* likewise */
     NOTICE_IO_URING,
     NOTICE_REWRITABLE_CODE,
 };

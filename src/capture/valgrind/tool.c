@@ -1,4 +1,5 @@
 /* The Valgrind tool's life: options, start, fork, the program's own markers, and the end. */
+#include "capture/producer/marker.h"
 #include "capture/producer/producer.h"
 #include "instrument.h"
 #include "mappings.h"
@@ -14,9 +15,6 @@
 #include "pub_tool_options.h"
 
 #define SOCKET_OPTION "--model-socket"
-
-/* As in include/linefill.h. */
-enum marker { MARKER_BEGIN = VG_USERREQ_TOOL_BASE('L', 'F'), MARKER_END, MARKER_CACHING };
 
 enum { COMMAND_BYTES = 4096 };
 
@@ -91,12 +89,7 @@ static void start(void)
 
 static Bool on_marker(ThreadId thread, UWord *words, UWord *result)
 {
-    if (words[0] == MARKER_BEGIN || words[0] == MARKER_END)
-        stream_put(&producer_stream, STREAM_REGION, words[0] == MARKER_BEGIN, 0);
-    else if (words[0] == MARKER_CACHING && words[3] <= MEMORY_UNCACHED - MEMORY_CACHED)
-        stream_put_range(&producer_stream, STREAM_MEMORY, MEMORY_CACHED + words[3], words[1],
-                         words[2]);
-    else
+    if (!marker_put(&producer_stream, (const uint64_t[]){words[0], words[1], words[2], words[3]}))
         return False;
     *result = 0;
     return True;

@@ -1,0 +1,85 @@
+#include "decode.h"
+
+#include <string.h>
+
+static csh handles[SET_COUNT];
+
+bool decode_start(void)
+{
+    static const cs_mode modes[SET_COUNT] = {
+        [SET_ARM] = CS_MODE_ARM | CS_MODE_V8, [SET_THUMB] = CS_MODE_THUMB | CS_MODE_V8};
+    for (enum instruction_set set = 0; set < SET_COUNT; set++)
+        if (cs_open(set == SET_A64 ? CS_ARCH_ARM64 : CS_ARCH_ARM, modes[set], &handles[set]) ||
+            cs_option(handles[set], CS_OPT_DETAIL, CS_OPT_ON))
+            return false;
+    return true;
+}
+
+bool is_among(const char *name, const char *list)
+{
+    for (;; list++) {
+        const char *letter = name;
+        for (; *letter && *letter == *list; letter++)
+            list++;
+        if (*list == '*' || (!*letter && (*list == ' ' || !*list)))
+            return true;
+        list = strchr(list, ' ');
+        if (!list)
+            return false;
+    }
+}
+
+void decode_operand(struct effect *effect, unsigned slot, unsigned position, unsigned outputs)
+{
+    registers_add(position < outputs ? &effect->writes : &effect->reads, slot);
+}
+
+void decode_reads_outputs(struct effect *effect)
+{
+    for (unsigned i = 0; i < effect->writes.count; i++)
+        registers_add(&effect->reads, effect->writes.slots[i]);
+}
+
+static bool decode_one(enum instruction_set set, const cs_insn *instruction, struct effect *effect)
+{
+    const char *name = cs_insn_name(handles[set], instruction->id);
+    if (!name || instruction->size != effect->length)
+        return false;
+    (set == SET_A64 ? aarch64_decode : aarch32_decode)(instruction, name, effect);
+    return true;
+}
+
+/* Many at once, since Capstone then knows which a Thumb `it` makes conditional. Returns how many.
+ */
+static unsigned decode_known(enum instruction_set set, const uint8_t *code, size_t bytes,
+                             struct effect *effects, unsigned count)
+{
+    cs_insn *instructions;
+    size_t found = cs_disasm(handles[set], code, bytes, 0, count, &instructions);
+    unsigned done = 0;
+    while (done < found && decode_one(set, &instructions[done], &effects[done]))
+        done++;
+    if (found > 0)
+        cs_free(instructions, found);
+    return done;
+}
+
+unsigned decode(enum instruction_set set, const uint8_t *code, struct effect *effects,
+                unsigned count)
+{
+    const uint8_t *end = code;
+    for (unsigned i = 0; i < count; i++) {
+        effects[i] = (struct effect){.length = effects[i].length, .cost = OP_JOIN};
+        end += effects[i].length;
+    }
+    unsigned unknown = 0;
+    for (unsigned i = 0; i < count;) {
+        unsigned done = decode_known(set, code, end - code, effects + i, count - i);
+        if (done == 0)
+            unknown +=
+                set != SET_A64 || !aarch64_decode_atomic(*(const uint32_t *)code, effects + i);
+        for (unsigned last = i + (done ? done : 1); i < last; i++)
+            code += effects[i].length;
+    }
+    return unknown;
+}

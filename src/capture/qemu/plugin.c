@@ -1,0 +1,124 @@
+/* The QEMU plugin's life: start, fork and the end. Its arguments are socket=FD and command=TEXT. */
+#include "api.h"
+#include "capture/producer/producer.h"
+#include "guest.h"
+#include "runs.h"
+#include "syscalls.h"
+#include "translate.h"
+#include "turns.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* The program shares QEMU's descriptors, and expects the low ones to be its own. */
+enum { HIGHEST_FD = 1023 };
+
+int qemu_plugin_version;
+struct guest guest;
+static int model_socket;
+
+__attribute__((constructor)) static void choose_version(void)
+{
+    qemu_plugin_version = qemu_plugin_num_vcpus ? 2 : 1;
+}
+
+long emulator_syscall(long number, long a, long b, long c, long d, long e)
+{
+    long result = syscall(number, a, b, c, d, e);
+    return result < 0 ? -errno : result;
+}
+
+struct ring *emulator_map_ring(int memory)
+{
+    void *ring = mmap(NULL, sizeof(struct ring), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    return ring == MAP_FAILED ? NULL : ring;
+}
+
+void emulator_unmap_ring(struct ring *ring)
+{
+    munmap(ring, sizeof *ring);
+}
+
+static int move_out_of_the_way(int fd)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int moved = fcntl(fd, F_DUPFD, (int)MIN(limit.rlim_cur - 1, HIGHEST_FD));
+    if (moved < 0)
+        return fd;
+    close(fd);
+    return moved;
+}
+
+/* These run inside QEMU's fork, once it has stopped the other threads. To take the turn any sooner
+ * would keep them from stopping. */
+static void before_fork(void)
+{
+    turn_take();
+    producer_before_fork();
+}
+
+static void in_parent(void)
+{
+    producer_after_fork(false);
+    turn_end();
+}
+
+static void in_child(void)
+{
+    producer_after_fork(true);
+    fcntl(model_socket, F_SETFD, FD_CLOEXEC);
+    turns_keep_only_mine();
+    turn_end();
+}
+
+static void on_thread_start(uint64_t plugin, unsigned cpu)
+{
+    turns_add_thread(cpu);
+}
+
+static void on_thread_end(uint64_t plugin, unsigned cpu)
+{
+    runs_release(cpu);
+    turns_remove_thread(cpu);
+}
+
+static void on_end(uint64_t plugin, void *context)
+{
+    turn_take();
+    stream_put(&producer_stream, STREAM_END, 0, 0);
+    producer_flush();
+    turn_end();
+}
+
+static const char *argument(int argc, char **argv, const char *prefix)
+{
+    for (int i = 0; i < argc; i++)
+        if (g_str_has_prefix(argv[i], prefix))
+            return argv[i] + strlen(prefix);
+    return NULL;
+}
+
+int qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int argc, char **argv)
+{
+    const char *socket = argument(argc, argv, "socket=");
+    const char *command = argument(argc, argv, "command=");
+    guest.is_64_bit = strcmp(info->target, "aarch64") == 0;
+    if (!socket || !command || !translate_start(plugin))
+        return 1;
+    model_socket = move_out_of_the_way(atoi(socket));
+    fcntl(model_socket, F_SETFD, FD_CLOEXEC);
+    producer_open(model_socket);
+    stream_put_text(&producer_stream, STREAM_START, 0, (const uint64_t[]){getpid(), getppid()}, 2,
+                    command);
+    syscalls_start(plugin);
+    qemu_plugin_register_vcpu_init_cb(plugin, on_thread_start);
+    qemu_plugin_register_vcpu_exit_cb(plugin, on_thread_end);
+    qemu_plugin_register_atexit_cb(plugin, on_end, NULL);
+    return pthread_atfork(before_fork, in_parent, in_child);
+}
