@@ -14,7 +14,20 @@
 
 enum { RECORD_MAX_BYTES = 16384 };
 
-enum record_kind { RECORD_IMAGE, RECORD_MAPPING, RECORD_COST, RECORD_NOTE, RECORD_IMAGE_END };
+enum record_kind {
+    RECORD_IMAGE,
+    RECORD_MAPPING,
+    RECORD_COST,
+    RECORD_NOTE,
+    RECORD_IMAGE_END,
+    /* See ledger/sightings.h. */
+    RECORD_CALL,
+    RECORD_TIME,
+    RECORD_MOMENT,
+    RECORD_OBJECT,
+    RECORD_TOUCH,
+    RECORD_CONTENTION,
+};
 
 struct record_image {
     uint32_t pid;

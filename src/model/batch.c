@@ -13,6 +13,7 @@ void batch_init(struct batch *batch)
     batch->event_room = FIRST_EVENT_ROOM;
     batch->events = g_new(struct event, batch->event_room);
     batch->sharings = g_array_new(FALSE, FALSE, sizeof(struct sharing));
+    batch->allocator_calls = g_array_new(FALSE, FALSE, sizeof(struct allocator_call));
     batch_empty(batch);
 }
 
@@ -20,6 +21,7 @@ void batch_destroy(struct batch *batch)
 {
     g_free(batch->events);
     g_array_unref(batch->sharings);
+    g_array_unref(batch->allocator_calls);
 }
 
 void batch_empty(struct batch *batch)
@@ -27,6 +29,8 @@ void batch_empty(struct batch *batch)
     batch->block_count = batch->access_count = batch->instructions = batch->event_count = 0;
     batch->pressure = 0;
     g_array_set_size(batch->sharings, 0);
+    g_array_set_size(batch->allocator_calls, 0);
+    batch->transfer_count = batch->delay_count = 0;
 }
 
 void batch_grow_events(struct batch *batch)
@@ -65,6 +69,7 @@ const uint64_t *batch_unpack(struct batch *batch, const struct code *code, const
     const uint64_t *shapes = CODE_AT(code, shapes, uint64_t, 0);
     uint32_t known = code->outlines->len;
     uint32_t blocks = batch->block_count, accesses = batch->access_count, instructions = 0;
+    uint32_t transfers = batch->transfer_count;
     while (words < end && blocks < BATCH_BLOCKS && accesses < BATCH_ACCESSES) {
         uint32_t id = stream_argument(*words), length = (uint32_t)*words;
         /* Any other type makes `length` too large. */
@@ -81,10 +86,16 @@ const uint64_t *batch_unpack(struct batch *batch, const struct code *code, const
         unpack_accesses(batch, accesses, shapes, &outlines[id], addresses);
         accesses += outlines[id].fetches + outlines[id].addresses;
         instructions += outlines[id].instructions;
+        /* Written for every block, and kept for a call or a return. */
+        memcpy(&batch->transfers[transfers], addresses + outlines[id].addresses,
+               sizeof(struct transfer));
+        batch->transfer_marks[transfers] = blocks << TRANSFER_PLACE_SHIFT | outlines[id].watch;
+        transfers += outlines[id].watch >= WATCH_CALL;
         batch->blocks[blocks++] = id;
         words += 1 + length;
     }
     batch->block_count = blocks;
+    batch->transfer_count = transfers;
     batch->access_count = accesses;
     batch->instructions += instructions;
     return words;

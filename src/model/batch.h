@@ -45,8 +45,38 @@ struct sharing {
     bool is_true; /* the access overlaps bytes that were written */
 };
 
+/* The words that follow a call or a return. Its mark is its block's place and WATCH_ flags. */
+struct transfer {
+    uint64_t stack;
+    uint64_t result;
+};
+
+enum { TRANSFER_PLACE_SHIFT = 8 };
+
+/* A STREAM_ALLOCATOR, which came before the block at `place`. */
+struct allocator_call {
+    uint32_t place;
+    enum allocator allocator;
+    uint64_t stack;
+    uint64_t arguments[3];
+};
+
+/* How far a timed batch had got when a block retired. */
+struct progress {
+    ticks elapsed;
+    ticks stalled;
+    uint32_t accesses;
+};
+
+/* A stall, and the access that it was for. */
+struct delay {
+    uint32_t access;
+    float length; /* ticks */
+};
+
 struct batch {
     struct counts *counts;
+    uint32_t thread;
     uint32_t block_count;
     uint32_t access_count;
     uint32_t instructions;
@@ -59,6 +89,15 @@ struct batch {
     bool mispredicted[BATCH_BLOCKS]; /* the way into each block */
     uint64_t accesses[BATCH_ACCESSES + LARGEST_BLOCK + 2 * ACCESS_GROUP];
     uint32_t access_ids[BATCH_ACCESSES + LARGEST_BLOCK + 2 * ACCESS_GROUP];
+
+    /* For model/analysis. The core fills `progress` and `delays`. */
+    GArray *allocator_calls;
+    uint32_t transfer_count;
+    uint32_t delay_count;
+    uint32_t transfer_marks[BATCH_BLOCKS];
+    struct transfer transfers[BATCH_BLOCKS];
+    struct progress progress[BATCH_BLOCKS];
+    struct delay delays[BATCH_ACCESSES];
 };
 
 void batch_init(struct batch *batch);
@@ -74,6 +113,15 @@ static inline bool batch_is_full(const struct batch *batch)
  * with one of the `watch` flags. Returns where it stopped. */
 const uint64_t *batch_unpack(struct batch *batch, const struct code *code, const uint64_t *words,
                              const uint64_t *end, unsigned watch);
+
+/* The place of the block that made an access, in a timed batch. */
+static inline uint32_t batch_block_of(const struct batch *batch, uint32_t access)
+{
+    uint32_t low = 0;
+    for (uint32_t left = batch->block_count; left > 0; left /= 2)
+        low += batch->progress[low + left / 2].accesses <= access ? left - left / 2 : 0;
+    return low;
+}
 
 void batch_grow_events(struct batch *batch);
 

@@ -18,6 +18,7 @@ struct pass {
     uint32_t access;
     ticks dispatched, retired;
     ticks compute; /* of the current block */
+    ticks stalled;
 };
 
 struct core *core_new(const struct machine *machine)
@@ -73,6 +74,10 @@ static void stall_until(struct pass *pass, const struct culprit *culprit, ticks 
     waits->own_stall += culprit->is_own ? stall : 0;
     waits->replicates.figure[pass->sample.group] += stall - (until - from);
     pass->retired += until - from;
+    pass->stalled += until - from;
+    if (culprit->access < pass->access && pass->batch->delay_count < BATCH_ACCESSES)
+        pass->batch->delays[pass->batch->delay_count++] =
+            (struct delay){culprit->access, (float)(until - from)};
 }
 
 /* Whether the next access is slower than a hit at `start`. If so, fills `culprit`. */
@@ -88,7 +93,8 @@ static inline bool is_slow(struct pass *pass, enum level level, uint32_t site, t
         return false;
 
     struct observer observer = {counts_waits(pass->batch->counts, site), pass->sample.weight};
-    *culprit = (struct culprit){.start = start, .site = site, .is_own = is_own};
+    *culprit = (struct culprit){
+        .start = start, .site = site, .access = pass->access - 1, .is_own = is_own};
     if (is_own) {
         double before = observer.waits->pressure;
         culprit->delivery =
@@ -294,6 +300,8 @@ __attribute__((flatten)) void core_time(struct core *core, const struct code *co
         if (batch->mispredicted[i])
             recover(&pass);
         time_block(&pass, batch->blocks[i]);
+        batch->progress[i] =
+            (struct progress){pass.retired - core->retired, pass.stalled, pass.access};
     }
     core->dispatched = pass.dispatched;
     core->retired = pass.retired;

@@ -28,7 +28,8 @@ struct culprit {
     struct delivery delivery;
     ticks start;
     uint32_t site;
-    bool is_own; /* it went past the first level itself, rather than merging */
+    uint32_t access; /* its place in its batch */
+    bool is_own;     /* it went past the first level itself, rather than merging */
 };
 
 struct core {

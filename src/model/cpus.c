@@ -8,7 +8,7 @@ enum { INTERLEAVE = 24 };
 
 void cpus_init(struct cpus *cpus, const struct code *code, const struct model_options *options)
 {
-    *cpus = (struct cpus){.code = code};
+    *cpus = (struct cpus){.code = code, .analysis = analysis_new(code, options->exact)};
     hierarchy_init(&cpus->hierarchy, code->machine, code, options);
 }
 
@@ -20,6 +20,7 @@ void cpus_destroy(struct cpus *cpus)
         g_free(cpus->all[i]->core);
         g_free(cpus->all[i]);
     }
+    analysis_free(cpus->analysis);
     hierarchy_destroy(&cpus->hierarchy);
     counts_clear(&cpus->uncounted);
 }
@@ -95,6 +96,7 @@ static void conclude(struct cpus *cpus, struct cpu *cpu)
     } else {
         predictor_skip(&cpu->predictor);
     }
+    analysis_take(cpus->analysis, batch, sample.weight, batch->counts != &cpus->uncounted);
     cpus->instructions += batch->instructions;
     access_end_batch(cpu->caches);
     batch_empty(batch);

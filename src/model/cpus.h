@@ -6,6 +6,7 @@
 #ifndef LINEFILL_MODEL_CPUS_H
 #define LINEFILL_MODEL_CPUS_H
 
+#include "model/analysis/analysis.h"
 #include "model/hierarchy.h"
 #include "model/sampler.h"
 #include "model/wrong_path.h"
@@ -24,6 +25,7 @@ struct cpus {
     const struct code *code;
     struct hierarchy hierarchy;
     struct sampler sampler;
+    struct analysis *analysis;
     struct cpu *all[MAX_CORES];
     uint64_t instructions;   /* counted or not */
     struct counts uncounted; /* takes what happens outside the region, to keep the caches warm */

@@ -143,6 +143,8 @@ bool model_consume(struct model *model, const uint64_t *words, size_t count)
             next = threads_run(&model->threads, words, end);
         else if (stream_words(*words) < (size_t)(end - words) && take_message(model, words))
             next += 1 + stream_words(*words);
+        if (next != words && stream_type(*words) != STREAM_RUN)
+            analysis_hear(model->threads.cpus.analysis, &model->threads.running->cpu->batch, words);
         model->is_broken = next == words;
         model->is_complete = stream_type(*words) == STREAM_END || !model->command;
         words = next;
@@ -175,6 +177,11 @@ static void catch_up(struct model *model)
 void model_add_function(struct model *model, uint64_t entry)
 {
     table_get(&model->code.entries, entry);
+}
+
+void model_add_program(struct model *model, const struct model_program *program)
+{
+    analysis_add_program(model->threads.cpus.analysis, program);
 }
 
 struct model_status model_status(const struct model *model)
@@ -237,6 +244,7 @@ void model_report(struct model *model, uint32_t image, const struct record_sink 
         for (unsigned i = 0; i < threads->counts->len; i++)
             costs_report(&model->code, g_ptr_array_index(threads->counts, i),
                          (double)sampler->timed_blocks / sampler->blocks, image, sink);
+        analysis_report(threads->cpus.analysis, image, sink);
     }
     sink->put(sink->context, image, RECORD_IMAGE_END, "", 0);
 }

@@ -30,6 +30,18 @@ struct stream_writer *model_writer(struct model *model);
 /* For `only_function`: the address at which such a function is entered. */
 void model_add_function(struct model *model, uint64_t entry);
 
+/* An executable or library that has been loaded. Its addresses are the file's own. */
+struct model_program {
+    const char *path;
+    uint64_t bias; /* from those to addresses as it runs */
+    struct stream_range extent;
+    const struct stream_range *variables; /* ascending, and apart */
+    size_t variable_count;
+};
+
+/* So that its variables are told apart. Everything is copied. */
+void model_add_program(struct model *model, const struct model_program *program);
+
 struct model_notice {
     enum notice kind;
     uint64_t value;

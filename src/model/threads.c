@@ -46,6 +46,7 @@ void threads_switch(struct threads *threads, uint32_t number)
     /* Its last turn is still waiting, so a round is complete. */
     if (thread->cpu->batch.block_count > 0)
         cpus_settle(&threads->cpus);
+    thread->cpu->batch.thread = number;
     threads->running = thread;
 }
 
@@ -69,6 +70,7 @@ void threads_forget(struct threads *threads)
         counts_clear(g_ptr_array_index(threads->counts, i));
     threads->cpus.sampler = (struct sampler){0};
     threads->cpus.instructions = 0;
+    analysis_forget(threads->cpus.analysis);
 }
 
 void threads_mark(struct threads *threads, bool begins)

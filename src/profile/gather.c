@@ -21,6 +21,8 @@ struct image {
     char *command;
     GHashTable *mappings; /* by id */
     GHashTable *threads;  /* from number to struct cost */
+    struct gatherer *gatherer;
+    struct evidence_ids ids;
 };
 
 /* The images of one process, before and after exec, share its row. */
@@ -32,6 +34,7 @@ struct known_process {
 
 struct gatherer {
     struct profile *profile;
+    struct evidence *evidence;
     GHashTable *images;    /* by number */
     GHashTable *marked;    /* a set of image numbers */
     GHashTable *modules;   /* from path and build id to the module's unknown function */
@@ -53,6 +56,8 @@ static void free_image(void *thing)
     struct image *image = thing;
     g_hash_table_unref(image->mappings);
     g_hash_table_unref(image->threads);
+    g_hash_table_unref(image->ids.chains);
+    g_hash_table_unref(image->ids.sources);
     g_free(image->command);
     g_free(image);
 }
@@ -62,6 +67,7 @@ struct gatherer *gatherer_new(void)
     struct gatherer *gatherer = g_new(struct gatherer, 1);
     *gatherer = (struct gatherer){
         .profile = profile_new(),
+        .evidence = evidence_new(),
         .images = g_hash_table_new_full(NULL, NULL, NULL, free_image),
         .marked = g_hash_table_new(NULL, NULL),
         .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -79,6 +85,7 @@ void gatherer_free(struct gatherer *gatherer)
     g_hash_table_unref(gatherer->modules);
     g_hash_table_unref(gatherer->processes);
     g_hash_table_unref(gatherer->threads);
+    evidence_free(gatherer->evidence);
     profile_free(gatherer->profile);
     g_free(gatherer);
 }
@@ -86,6 +93,11 @@ void gatherer_free(struct gatherer *gatherer)
 struct profile *gatherer_profile(struct gatherer *gatherer)
 {
     return gatherer->profile;
+}
+
+struct evidence *gatherer_evidence(struct gatherer *gatherer)
+{
+    return gatherer->evidence;
 }
 
 static void forget_module(G_GNUC_UNUSED void *id, void *mapping, G_GNUC_UNUSED void *context)
@@ -97,6 +109,8 @@ static void forget_costs(G_GNUC_UNUSED void *number, void *thing, G_GNUC_UNUSED 
 {
     struct image *image = thing;
     g_hash_table_remove_all(image->threads);
+    g_hash_table_remove_all(image->ids.chains);
+    g_hash_table_remove_all(image->ids.sources);
     g_hash_table_foreach(image->mappings, forget_module, NULL);
 }
 
@@ -110,6 +124,8 @@ static void drop_everything_but_notes(struct gatherer *gatherer)
     g_hash_table_remove_all(gatherer->modules);
     g_hash_table_remove_all(gatherer->processes);
     g_hash_table_remove_all(gatherer->threads);
+    evidence_free(gatherer->evidence);
+    gatherer->evidence = evidence_new();
     profile_free(dropped);
 }
 
@@ -132,18 +148,23 @@ static bool holds_string(const void *record, size_t bytes, size_t offset)
     return bytes > offset && memchr((const char *)record + offset, '\0', bytes - offset);
 }
 
+static struct instruction *instruction_at(void *context, struct record_place place);
+
 static bool begin_image(struct gatherer *gatherer, uint32_t number,
                         const struct record_image *record, size_t bytes)
 {
     if (!holds_string(record, bytes, offsetof(struct record_image, command)))
         return false;
     struct image *image = g_new(struct image, 1);
-    *image = (struct image){.number = number,
-                            .pid = record->pid,
-                            .parent_pid = record->parent_pid,
-                            .command = g_strdup(record->command),
-                            .mappings = g_hash_table_new_full(NULL, NULL, NULL, free_mapping),
-                            .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *image = (struct image){
+        .number = number,
+        .pid = record->pid,
+        .parent_pid = record->parent_pid,
+        .command = g_strdup(record->command),
+        .mappings = g_hash_table_new_full(NULL, NULL, NULL, free_mapping),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .gatherer = gatherer,
+        .ids = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), instruction_at, image}};
     g_hash_table_insert(image->mappings, NULL, g_new0(struct mapping, 1));
     g_hash_table_insert(gatherer->images, GUINT_TO_POINTER(number), image);
     gatherer->complete &= record->complete;
@@ -187,6 +208,18 @@ static void resolve_mapping(struct gatherer *gatherer, struct mapping *mapping, 
     binary_close(binary);
 }
 
+static struct instruction *instruction_at(void *context, struct record_place place)
+{
+    struct image *image = context;
+    struct mapping *mapping = g_hash_table_lookup(image->mappings, GUINT_TO_POINTER(place.mapping));
+    if (!mapping)
+        return NULL;
+    if (!mapping->code)
+        resolve_mapping(image->gatherer, mapping, place.address);
+    return profile_instruction(image->gatherer->profile, mapping->code,
+                               place.address + mapping->bias);
+}
+
 static bool is_whole_cost(const struct record_cost *record, size_t bytes)
 {
     size_t head = offsetof(struct record_cost, values);
@@ -209,19 +242,14 @@ static struct cost *thread_cost(struct image *image, uint32_t number)
     return cost;
 }
 
-static bool add_cost(struct gatherer *gatherer, struct image *image,
-                     const struct record_cost *record, size_t bytes)
+static bool add_cost(struct image *image, const struct record_cost *record, size_t bytes)
 {
-    struct mapping *mapping =
-        is_whole_cost(record, bytes)
-            ? g_hash_table_lookup(image->mappings, GUINT_TO_POINTER(record->mapping))
-            : NULL;
-    if (!mapping || is_dropped(gatherer, image))
-        return mapping != NULL;
-    if (!mapping->code)
-        resolve_mapping(gatherer, mapping, record->address);
     struct instruction *instruction =
-        profile_instruction(gatherer->profile, mapping->code, record->address + mapping->bias);
+        is_whole_cost(record, bytes)
+            ? instruction_at(image, (struct record_place){record->mapping, record->address})
+            : NULL;
+    if (!instruction)
+        return false;
     cost_merge(&instruction->cost, cost_pack_record(record));
     cost_add_record(thread_cost(image, record->thread), record);
     return true;
@@ -281,7 +309,7 @@ static bool put(struct gatherer *gatherer, uint32_t number, enum record_kind kin
     case RECORD_MAPPING:
         return image && add_mapping(image, record, bytes);
     case RECORD_COST:
-        return image && add_cost(gatherer, image, record, bytes);
+        return image && (is_dropped(gatherer, image) || add_cost(image, record, bytes));
     case RECORD_NOTE:
         if (!holds_string(record, bytes, 0))
             return false;
@@ -290,8 +318,10 @@ static bool put(struct gatherer *gatherer, uint32_t number, enum record_kind kin
     case RECORD_IMAGE_END:
         return image && end_image(NULL, image, gatherer) &&
                g_hash_table_remove(gatherer->images, GUINT_TO_POINTER(number));
+    default:
+        return image && (is_dropped(gatherer, image) ||
+                         evidence_put(gatherer->evidence, &image->ids, kind, record, bytes));
     }
-    return false;
 }
 
 void gatherer_put(void *context, uint32_t image, enum record_kind kind, const void *record,

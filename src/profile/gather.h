@@ -2,7 +2,7 @@
 #ifndef LINEFILL_PROFILE_GATHER_H
 #define LINEFILL_PROFILE_GATHER_H
 
-#include "profile/profile.h"
+#include "profile/evidence.h"
 
 struct gatherer;
 
@@ -18,6 +18,9 @@ void gatherer_mark_image(struct gatherer *gatherer, uint32_t image);
 
 /* The profile so far, which the gatherer owns. Its instructions are all in unknown functions. */
 struct profile *gatherer_profile(struct gatherer *gatherer);
+
+/* What else the records said of it. */
+struct evidence *gatherer_evidence(struct gatherer *gatherer);
 
 /* Ends the images that are still open. False if any record or any image's end was lost. */
 bool gatherer_finish(struct gatherer *gatherer);

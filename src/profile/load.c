@@ -1,6 +1,8 @@
 #include "profile/load.h"
 
 #include "base/error.h"
+#include "profile/calls.h"
+#include "profile/objects.h"
 
 #include <math.h>
 #include <sqlite3.h>
@@ -20,12 +22,16 @@ struct loader {
     GPtrArray *files;
     GPtrArray *frames;
     GPtrArray *processes;
+    GPtrArray *call_paths;
+    GPtrArray *objects;
+    GPtrArray *fields;
     uint16_t slots[MOST_SLOTS];
 
-    /* SQLite has no checksums, but these three must agree. */
+    /* SQLite has no checksums, but these must agree. */
     struct cost stated;
     struct cost by_instruction;
     struct cost by_thread;
+    struct cost by_field; /* if there are any */
 };
 
 static uint64_t take_integer(struct loader *loader)
@@ -222,6 +228,121 @@ static bool take_thread(struct loader *loader)
     return process && take_cost(loader, &thread->cost, &loader->by_thread);
 }
 
+static const struct instruction *find_instruction(const struct function *function, uint64_t address)
+{
+    return function ? g_hash_table_lookup(function->module->instructions, &address) : NULL;
+}
+
+static const struct instruction *take_place(struct loader *loader)
+{
+    const struct function *function = take_reference(loader, loader->functions);
+    return find_instruction(function, take_integer(loader));
+}
+
+static double take_share(struct loader *loader)
+{
+    return fmin(fmax(take_real(loader), 0), 1);
+}
+
+static bool take_call_path(struct loader *loader)
+{
+    bool in_order = take_next_id(loader, loader->call_paths);
+    struct call_path wanted = {.caller = take_reference(loader, loader->call_paths)};
+    wanted.call =
+        find_instruction(wanted.caller ? wanted.caller->function : NULL, take_integer(loader));
+    wanted.function = take_reference(loader, loader->functions);
+    wanted.is_cut = take_integer(loader);
+    if (!in_order || !wanted.function || (wanted.caller && !wanted.call))
+        return false;
+    struct call_path *path = profile_call_path(loader->sum, wanted);
+    path->cycles += take_integer(loader);
+    path->stall_cycles += take_integer(loader);
+    g_ptr_array_add(loader->call_paths, path);
+    return true;
+}
+
+static bool take_moment(struct loader *loader)
+{
+    struct moment *moment = g_new(struct moment, 1);
+    moment->instructions = take_integer(loader);
+    moment->cycles = take_integer(loader);
+    moment->stall_cycles = take_integer(loader);
+    g_ptr_array_add(loader->sum->timeline, moment);
+    return moment->stall_cycles <= moment->cycles;
+}
+
+/* In a sum, an object keeps the size and the line use that the first profile gave it. */
+static bool take_object(struct loader *loader)
+{
+    bool in_order = take_next_id(loader, loader->objects);
+    struct object wanted = {.kind = object_kind_named(take_text(loader))};
+    wanted.name = take_text(loader);
+    wanted.site = take_place(loader);
+    wanted.frame = take_reference(loader, loader->frames);
+    wanted.bytes = take_integer(loader);
+    uint64_t blocks = take_integer(loader);
+    wanted.type = take_text(loader);
+    wanted.element_bytes = take_integer(loader);
+    wanted.line_use = take_share(loader);
+    if (!in_order || !wanted.name)
+        return false;
+    struct object *object = profile_object(loader->sum, wanted);
+    object->blocks += blocks;
+    g_ptr_array_add(loader->objects, object);
+    return true;
+}
+
+static bool take_field(struct loader *loader)
+{
+    bool in_order = take_next_id(loader, loader->fields);
+    struct object_field wanted = {.object = take_reference(loader, loader->objects)};
+    wanted.name = take_text(loader);
+    wanted.type = take_text(loader);
+    wanted.offset = take_integer(loader);
+    wanted.bytes = take_integer(loader);
+    if (!in_order || !wanted.object)
+        return false;
+    struct object_field *field = profile_field(loader->sum, wanted);
+    g_ptr_array_add(loader->fields, field);
+    return take_cost(loader, &field->cost, &loader->by_field);
+}
+
+static bool take_pattern(struct loader *loader)
+{
+    struct pattern *pattern = g_new(struct pattern, 1);
+    g_ptr_array_add(loader->sum->patterns, pattern);
+    pattern->instruction = take_place(loader);
+    pattern->field = take_reference(loader, loader->fields);
+    pattern->share = take_share(loader);
+    pattern->stride = (int64_t)take_integer(loader);
+    pattern->strided = take_share(loader);
+    pattern->dependent = take_share(loader);
+    pattern->period = take_integer(loader);
+    pattern->line_use = take_share(loader);
+    pattern->is_prefetch = take_integer(loader);
+    return pattern->instruction && pattern->field;
+}
+
+static bool take_sharer(struct loader *loader, struct sharer *sharer)
+{
+    sharer->instruction = take_place(loader);
+    sharer->field = take_reference(loader, loader->fields);
+    sharer->offset = take_integer(loader);
+    sharer->thread = take_integer(loader);
+    return sharer->instruction && sharer->field;
+}
+
+static bool take_contention(struct loader *loader)
+{
+    struct contention *contention = g_new(struct contention, 1);
+    g_ptr_array_add(loader->sum->contentions, contention);
+    bool good =
+        take_sharer(loader, &contention->victim) && take_sharer(loader, &contention->writer);
+    contention->is_true = take_integer(loader);
+    contention->misses = take_integer(loader);
+    return good;
+}
+
 static const struct {
     const char *select;
     bool (*take)(struct loader *loader);
@@ -238,6 +359,19 @@ static const struct {
     {"SELECT function, address, frame, isa, code, cost FROM instruction", take_instruction},
     {"SELECT id, pid, parent_pid, command FROM process ORDER BY id", take_process},
     {"SELECT process, number, cost FROM thread", take_thread},
+    {"SELECT id, caller, call, function, cut, cycles, stall_cycles FROM call_path ORDER BY id",
+     take_call_path},
+    {"SELECT instructions, cycles, stall_cycles FROM moment ORDER BY rowid", take_moment},
+    {"SELECT id, kind, name, function, address, frame, bytes, blocks, type, element_bytes,"
+     " line_use FROM object ORDER BY id",
+     take_object},
+    {"SELECT id, object, name, type, offset, bytes, cost FROM field ORDER BY id", take_field},
+    {"SELECT function, address, field, share, stride, strided, dependent, period, line_use,"
+     " prefetch FROM pattern",
+     take_pattern},
+    {"SELECT function, address, field, offset, thread, writer_function, writer_address,"
+     " writer_field, writer_offset, writer_thread, true_sharing, misses FROM contention",
+     take_contention},
 };
 
 static bool take_tables(struct loader *loader, sqlite3 *database)
@@ -258,15 +392,19 @@ static bool adds_up(const struct loader *loader)
 {
     size_t size = sizeof loader->stated.values;
     return memcmp(loader->stated.values, loader->by_instruction.values, size) == 0 &&
-           memcmp(loader->stated.values, loader->by_thread.values, size) == 0;
+           memcmp(loader->stated.values, loader->by_thread.values, size) == 0 &&
+           (loader->fields->len == 0 ||
+            memcmp(loader->stated.values, loader->by_field.values, size) == 0);
 }
 
 static bool load(struct profile *sum, sqlite3 *database, struct run_facts *facts)
 {
     g_autoptr(GPtrArray) modules = g_ptr_array_new(), functions = g_ptr_array_new(),
                          files = g_ptr_array_new(), frames = g_ptr_array_new(),
-                         processes = g_ptr_array_new();
-    struct loader loader = {sum, facts, .modules = modules, functions, files, frames, processes};
+                         processes = g_ptr_array_new(), call_paths = g_ptr_array_new(),
+                         objects = g_ptr_array_new(), fields = g_ptr_array_new();
+    struct loader loader = {sum,    facts,     .modules = modules, functions, files,
+                            frames, processes, call_paths,         objects,   fields};
     for (size_t id = 0; id < MOST_SLOTS; id++)
         loader.slots[id] = SLOT_UNKNOWN;
     if (!take_tables(&loader, database) || !adds_up(&loader))

@@ -2,6 +2,8 @@
 #include "profile/store.h"
 
 #include "base/error.h"
+#include "profile/calls.h"
+#include "profile/objects.h"
 
 #include <sqlite3.h>
 
@@ -24,7 +26,21 @@ static const char SCHEMA[] =
     "CREATE TABLE instruction(function INTEGER, address INTEGER, frame INTEGER, isa TEXT,"
     " code BLOB, cost BLOB);"
     "CREATE TABLE process(id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, command TEXT);"
-    "CREATE TABLE thread(process INTEGER, number INTEGER, cost BLOB);";
+    "CREATE TABLE thread(process INTEGER, number INTEGER, cost BLOB);"
+    "CREATE TABLE call_path(id INTEGER PRIMARY KEY, caller INTEGER, call INTEGER,"
+    " function INTEGER, cut INTEGER, cycles INTEGER, stall_cycles INTEGER);"
+    "CREATE TABLE moment(instructions INTEGER, cycles INTEGER, stall_cycles INTEGER);"
+    "CREATE TABLE object(id INTEGER PRIMARY KEY, kind TEXT, name TEXT, function INTEGER,"
+    " address INTEGER, frame INTEGER, bytes INTEGER, blocks INTEGER, type TEXT,"
+    " element_bytes INTEGER, line_use REAL);"
+    "CREATE TABLE field(id INTEGER PRIMARY KEY, object INTEGER, name TEXT, type TEXT,"
+    " offset INTEGER, bytes INTEGER, cost BLOB);"
+    "CREATE TABLE pattern(function INTEGER, address INTEGER, field INTEGER, share REAL,"
+    " stride INTEGER, strided REAL, dependent REAL, period INTEGER, line_use REAL,"
+    " prefetch INTEGER);"
+    "CREATE TABLE contention(function INTEGER, address INTEGER, field INTEGER, offset INTEGER,"
+    " thread INTEGER, writer_function INTEGER, writer_address INTEGER, writer_field INTEGER,"
+    " writer_offset INTEGER, writer_thread INTEGER, true_sharing INTEGER, misses INTEGER);";
 
 /* An INSERT whose values are given from left to right. */
 struct insert {
@@ -57,12 +73,17 @@ static void put_cost(struct insert *insert, const struct packed_cost *cost)
     put_blob(insert, cost ? cost->bytes : NULL, cost ? cost->size : 0);
 }
 
-static void put_frame_id(struct insert *insert, const struct frame *frame)
+static void put_if(struct insert *insert, bool is_there, uint64_t value)
 {
-    if (frame)
-        put_integer(insert, frame->id);
+    if (is_there)
+        put_integer(insert, value);
     else
         put_text(insert, NULL);
+}
+
+static void put_frame_id(struct insert *insert, const struct frame *frame)
+{
+    put_if(insert, frame, frame ? frame->id : 0);
 }
 
 static void put_run(struct insert *insert, const void *thing)
@@ -171,6 +192,91 @@ static void put_thread(struct insert *insert, const void *thing)
     put_cost(insert, thread->cost);
 }
 
+/* An instruction is known by its function and its address. */
+static void put_place(struct insert *insert, const struct instruction *instruction)
+{
+    put_if(insert, instruction, instruction ? instruction->function->id : 0);
+    put_if(insert, instruction, instruction ? instruction->address : 0);
+}
+
+static void put_call_path(struct insert *insert, const void *thing)
+{
+    const struct call_path *path = thing;
+    put_integer(insert, path->id);
+    put_if(insert, path->caller, path->caller ? path->caller->id : 0);
+    put_if(insert, path->call, path->call ? path->call->address : 0);
+    put_integer(insert, path->function->id);
+    put_integer(insert, path->is_cut);
+    put_integer(insert, path->cycles);
+    put_integer(insert, path->stall_cycles);
+}
+
+static void put_moment(struct insert *insert, const void *thing)
+{
+    const struct moment *moment = thing;
+    put_integer(insert, moment->instructions);
+    put_integer(insert, moment->cycles);
+    put_integer(insert, moment->stall_cycles);
+}
+
+static void put_object(struct insert *insert, const void *thing)
+{
+    const struct object *object = thing;
+    put_integer(insert, object->id);
+    put_text(insert, object_kind_name(object->kind));
+    put_text(insert, object->name);
+    put_place(insert, object->site);
+    put_frame_id(insert, object->frame);
+    put_integer(insert, object->bytes);
+    put_integer(insert, object->blocks);
+    put_text(insert, object->type);
+    put_integer(insert, object->element_bytes);
+    put_real(insert, object->line_use);
+}
+
+static void put_field(struct insert *insert, const void *thing)
+{
+    const struct object_field *field = thing;
+    put_integer(insert, field->id);
+    put_integer(insert, field->object->id);
+    put_text(insert, field->name);
+    put_text(insert, field->type);
+    put_integer(insert, field->offset);
+    put_integer(insert, field->bytes);
+    put_cost(insert, field->cost);
+}
+
+static void put_pattern(struct insert *insert, const void *thing)
+{
+    const struct pattern *pattern = thing;
+    put_place(insert, pattern->instruction);
+    put_integer(insert, pattern->field->id);
+    put_real(insert, pattern->share);
+    put_integer(insert, pattern->stride);
+    put_real(insert, pattern->strided);
+    put_real(insert, pattern->dependent);
+    put_integer(insert, pattern->period);
+    put_real(insert, pattern->line_use);
+    put_integer(insert, pattern->is_prefetch);
+}
+
+static void put_sharer(struct insert *insert, const struct sharer *sharer)
+{
+    put_place(insert, sharer->instruction);
+    put_integer(insert, sharer->field->id);
+    put_integer(insert, sharer->offset);
+    put_integer(insert, sharer->thread);
+}
+
+static void put_contention(struct insert *insert, const void *thing)
+{
+    const struct contention *contention = thing;
+    put_sharer(insert, &contention->victim);
+    put_sharer(insert, &contention->writer);
+    put_integer(insert, contention->is_true);
+    put_integer(insert, contention->misses);
+}
+
 static GPtrArray *slots_of(const struct profile *profile)
 {
     GPtrArray *slots = g_ptr_array_new_with_free_func(g_free);
@@ -235,6 +341,12 @@ static bool fill_tables(sqlite3 *database, const struct profile *profile)
         {"instruction", "?,?,?,?,?,?", put_instruction, profile->instructions},
         {"process", "?,?,?,?", put_process, profile->processes},
         {"thread", "?,?,?", put_thread, profile->threads},
+        {"call_path", "?,?,?,?,?,?,?", put_call_path, profile->call_paths},
+        {"moment", "?,?,?", put_moment, profile->timeline},
+        {"object", "?,?,?,?,?,?,?,?,?,?,?", put_object, profile->objects},
+        {"field", "?,?,?,?,?,?,?", put_field, profile->fields},
+        {"pattern", "?,?,?,?,?,?,?,?,?,?", put_pattern, profile->patterns},
+        {"contention", "?,?,?,?,?,?,?,?,?,?,?,?", put_contention, profile->contentions},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         if (!fill_table(database, &tables[i]))

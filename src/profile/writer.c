@@ -5,6 +5,7 @@
 #include "profile/gather.h"
 #include "profile/store.h"
 #include "profile/symbolise.h"
+#include "profile/trace_calls.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -99,6 +100,7 @@ const struct profile *profile_writer_finish(struct profile_writer *writer,
     profile->facts.complete &= gatherer_finish(writer->gatherer);
     profile->created = (double)g_get_real_time() / G_USEC_PER_SEC;
     profile_symbolise(profile);
+    profile_trace_calls(profile, gatherer_evidence(writer->gatherer));
     if (!profile_store(profile, output_stream(writer->output), error) ||
         !output_commit(writer->output, error))
         return NULL;

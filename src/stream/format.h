@@ -101,10 +101,10 @@ enum allocator {
     ALLOCATOR_MALLOC,         /* (size) */
     ALLOCATOR_CALLOC,         /* (count, size) */
     ALLOCATOR_REALLOC,        /* (old, size) */
-    ALLOCATOR_MEMALIGN,       /* (alignment, size); also mmap's (address, size) */
+    ALLOCATOR_MEMALIGN,       /* (alignment, size) */
     ALLOCATOR_POSIX_MEMALIGN, /* (&result, alignment, size) */
+    ALLOCATOR_MMAP,           /* (address, size) */
     ALLOCATOR_FREE,           /* (block) */
-    ALLOCATOR_RUST_REALLOC,   /* (old, old size, alignment), and a size that is not seen */
 };
 
 /* Something that the user should be told. The launcher finds the words. */
