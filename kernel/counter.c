@@ -137,8 +137,9 @@ static enum linefill_state current_state(const struct linefill_counter *counter,
 		return LINEFILL_NO_COUNTER;
 	if (!counter->proven)
 		return LINEFILL_SILENT;
-	return has_gaps(counter->value.running_ns, enabled_ns) ? LINEFILL_SCALED :
-								 LINEFILL_COUNTING;
+	if (!has_gaps(counter->value.running_ns, enabled_ns))
+		return LINEFILL_COUNTING;
+	return counter->value.running_ns ? LINEFILL_SCALED : LINEFILL_NO_COUNTER;
 }
 
 void linefill_counter_read(struct linefill_counter *counter, u64 now_ns, u64 enabled_ns)
