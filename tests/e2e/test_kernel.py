@@ -200,11 +200,13 @@ class TestArmPmu(GuestTests):
                                                      "no-counter"]
             assert each["total"]["instructions"] is None
 
-    def test_stat_counts_cycles_beside_the_module(self, guest):
+    def test_stat_and_record_get_cycles_beside_the_module(self, guest):
         guest.load("linefill events=cycles")
         seen = linefill_json(guest, "stat -e cycles,instructions spin 20")
         assert seen["states"] == {"cycles": "counting", "instructions": "counting"}
         assert seen["total"]["cycles"] == pytest.approx(20e6, rel=0.01)
+        guest.run("linefill record -e cycles -F 2000 -o spin.db spin 100")  # for 0.1 s
+        assert 100 <= linefill_json(guest, "report spin.db")["total"]["samples"] <= 400
 
     def test_stat_scales_events_that_take_turns(self, guest, target):
         events = ",".join(["instructions", *DEAD_CODES[:target.counters]])
@@ -325,8 +327,8 @@ class TestTwoCpus(GuestTests):
             return int(lines[-1].split()[2]) - int(lines[0].split()[2])
 
         guest.load("linefill events=cycles period_ms=1")
-        # A timer that woke it would fire 125 times a second. The kernel has a few of its own.
-        assert min(timer_interrupts("sleep 1") for _ in range(3)) < 40
+        # A timer that woke it would fire 125 times in every second. The kernel's own die down.
+        assert any(timer_interrupts("sleep 1") < 30 for _ in range(30))
 
     def test_totals_outlast_hotplug(self, guest):
         guest.load("test_pmu", "linefill")
