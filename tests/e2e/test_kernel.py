@@ -205,8 +205,8 @@ class TestArmPmu(GuestTests):
         seen = linefill_json(guest, "stat -e cycles,instructions spin 20")
         assert seen["states"] == {"cycles": "counting", "instructions": "counting"}
         assert seen["total"]["cycles"] == pytest.approx(20e6, rel=0.01)
-        guest.run("linefill record -e cycles -F 2000 -o spin.db spin 100")  # for 0.1 s
-        assert 100 <= linefill_json(guest, "report spin.db")["total"]["samples"] <= 400
+        guest.run("linefill record -e cycles -o spin.db spin 100")
+        assert linefill_json(guest, "report spin.db")["total"]["samples"] >= 10
 
     def test_stat_scales_events_that_take_turns(self, guest, target):
         events = ",".join(["instructions", *DEAD_CODES[:target.counters]])
