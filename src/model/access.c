@@ -56,17 +56,18 @@ static void remember_line(struct hierarchy *h, struct node *node, enum op_kind k
                           uint64_t address, uint64_t *way)
 {
     struct shortcut *shortcut = node->shortcut;
-    uint64_t line = address >> shortcut->shift;
-    struct shortcut_entry *entry = shortcut_line(shortcut, kind, line);
-    /* To tell the kinds of miss, a followed line's uses must be seen: all, or one in each batch. */
+    uint64_t access = address | access_shape(kind, 1);
+    size_t place = shortcut_line_place(access, shortcut->shift);
+    /* To tell the kinds of miss, a followed line's uses must be seen: all, or one now and then. */
     if (kinds_follows(&node->kinds, cache_key(*way))) {
         if (h->options.exact || shortcut->passing_count == SHORTCUT_PASSING)
             return;
-        shortcut->passing[shortcut->passing_count++] = entry;
+        shortcut->passing[shortcut->passing_count++] = place;
     }
     bool is_fifo = node->cache.replacement == REPLACE_FIFO;
-    *entry = (struct shortcut_entry){shortcut_key(kind, line),
-                                     is_fifo ? &shortcut->unused_stamp : way + node->cache.ways};
+    shortcut->line_keys[place] = access & shortcut_line_mask(shortcut->shift);
+    shortcut->line_stamps[place] =
+        is_fifo ? &shortcut->unused_stamp : cache_stamp(&node->cache, way);
 }
 
 static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, enum cause cause,
@@ -117,10 +118,11 @@ static void stream_line(struct hierarchy *h, struct node *node, uint64_t address
 static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t address)
 {
     struct shortcut *shortcut = &h->core->shortcut;
-    uint64_t page = address >> PAGE_SHIFT;
-    struct shortcut_entry *entry = shortcut_page(shortcut, kind, page);
-    if (entry->key == shortcut_key(kind, page)) {
-        *entry->stamp = ++h->clock;
+    uint64_t key =
+        shortcut_page_key(kind == OP_FETCH ? address | access_shape(OP_FETCH, 1) : address);
+    size_t place = shortcut_page_place(key);
+    if (G_LIKELY(shortcut->page_keys[place] == key)) {
+        *shortcut->page_stamps[place] = ++h->clock;
         return address;
     }
     uint64_t *stamp = &shortcut->unused_stamp;
@@ -135,8 +137,8 @@ static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t addre
             pages_change(&h->pages, (struct stream_range){address, 1}, PAGE_UNWRITTEN, 0);
         }
     }
-    if (kind <= OP_FETCH)
-        *entry = (struct shortcut_entry){shortcut_key(kind, page), stamp};
+    shortcut->page_keys[place] = key;
+    shortcut->page_stamps[place] = stamp;
     return address;
 }
 
@@ -171,31 +173,32 @@ static __attribute__((noinline)) void take_long_way(struct hierarchy *h, uint32_
     }
 }
 
-void access_run(struct hierarchy *h, struct caches *core, struct batch *batch, uint32_t first,
-                uint32_t end)
+/* Returns the first access that the shortcut does not cover. */
+static inline const uint64_t *take_shortcuts(struct shortcut *shortcut, const uint64_t *access,
+                                             const uint64_t *end, uint64_t *clock)
 {
-    struct shortcut *shortcut = &core->shortcut;
     unsigned shift = shortcut->shift;
-    uint64_t clock = h->clock;
+    uint64_t line_mask = shortcut_line_mask(shift), now = *clock;
+    for (; access < end; access++) {
+        uint64_t page_key = shortcut_page_key(*access);
+        size_t line = shortcut_line_place(*access, shift), page = shortcut_page_place(page_key);
+        if (G_UNLIKELY(shortcut->line_keys[line] != (*access & line_mask)) ||
+            G_UNLIKELY(shortcut->page_keys[page] != page_key))
+            break;
+        *shortcut->line_stamps[line] = *shortcut->page_stamps[page] = ++now;
+    }
+    *clock = now;
+    return access;
+}
+
+HOT_LOOP void access_run(struct hierarchy *h, struct caches *core, struct batch *batch,
+                         uint32_t first, uint32_t end)
+{
     h->core = core;
     h->batch = batch;
-    for (size_t place = first; place < end; place++) {
-        uint64_t access = batch->accesses[place];
-        enum op_kind kind = access_kind(access);
-        uint64_t address = access_address(access), page = address >> PAGE_SHIFT;
-        const struct shortcut_entry *line = shortcut_line(shortcut, kind, address >> shift);
-        const struct shortcut_entry *frame = shortcut_page(shortcut, kind, page);
-        /* The last byte's line is asked for, so an access that spans two never matches. */
-        if (G_LIKELY(line->key == shortcut_key(kind, access_last_byte(access) >> shift) &&
-                     frame->key == shortcut_key(kind, page))) {
-            *line->stamp = *frame->stamp = ++clock;
-        } else {
-            h->clock = clock;
-            take_long_way(h, place);
-            clock = h->clock;
-        }
-    }
-    h->clock = clock;
+    const uint64_t *access = batch->accesses + first, *stop = batch->accesses + end;
+    while ((access = take_shortcuts(&core->shortcut, access, stop, &h->clock)) < stop)
+        take_long_way(h, access++ - batch->accesses);
 }
 
 void access_wrong_path(struct hierarchy *h, struct caches *core, struct batch *batch,
@@ -223,6 +226,10 @@ void access_wrong_path(struct hierarchy *h, struct caches *core, struct batch *b
 void access_end_batch(struct caches *core)
 {
     struct shortcut *shortcut = &core->shortcut;
+    if (shortcut->evictions < core->data->cache.sets * core->data->cache.ways / 2 &&
+        shortcut->passing_count < SHORTCUT_PASSING)
+        return;
+    shortcut->evictions = 0;
     while (shortcut->passing_count > 0)
-        shortcut->passing[--shortcut->passing_count]->key = 0;
+        shortcut->line_keys[shortcut->passing[--shortcut->passing_count]] = NO_KEY;
 }

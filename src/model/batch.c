@@ -62,8 +62,8 @@ static inline void unpack_accesses(struct batch *batch, uint32_t at, const uint6
     } while ((i += ACCESS_GROUP) < count);
 }
 
-const uint64_t *batch_unpack(struct batch *batch, const struct code *code, const uint64_t *words,
-                             const uint64_t *end, unsigned watch)
+HOT_LOOP const uint64_t *batch_unpack(struct batch *batch, const struct code *code,
+                                      const uint64_t *words, const uint64_t *end, unsigned watch)
 {
     const struct outline *outlines = code_outline(code, 0);
     const uint64_t *shapes = CODE_AT(code, shapes, uint64_t, 0);

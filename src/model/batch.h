@@ -7,6 +7,13 @@
 #include "model/code.h"
 #include "model/counts.h"
 
+/* Compiles a function twice, and picks at run time. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define HOT_LOOP __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define HOT_LOOP
+#endif
+
 /* About 12,000 instructions: long beside the core's window, and small enough to stay in L2. */
 enum { BATCH_BLOCKS = 2048, BATCH_ACCESSES = 8192 };
 

@@ -3,11 +3,20 @@
 #include "model/table.h"
 
 #include <glib.h>
+#include <string.h>
 #include <sys/mman.h>
+
+/* In words. It keeps a set's tags and stamps out of one set of the real cache. */
+enum { STAGGER = 72 };
+
+static size_t stride_of(const struct cache *cache)
+{
+    return (size_t)cache->sets * cache->ways + STAGGER;
+}
 
 static size_t bytes_of(const struct cache *cache)
 {
-    return (size_t)cache->sets * cache->ways * 2 * sizeof *cache->words;
+    return stride_of(cache) * (2 * sizeof(uint64_t) + sizeof(uint8_t));
 }
 
 void cache_init(struct cache *cache, uint32_t sets, uint32_t ways, enum replacement replacement,
@@ -15,20 +24,33 @@ void cache_init(struct cache *cache, uint32_t sets, uint32_t ways, enum replacem
 {
     *cache = (struct cache){.sets = sets,
                             .ways = ways,
+                            .way_bits = UINT64_MAX >> (MATCH_WAYS - MIN(ways, MATCH_WAYS)),
                             .replacement = replacement,
                             .search = way_search_for(ways, portable)};
     /* Fresh pages are aligned and zeroed, and cost nothing until a set is used. */
-    cache->words =
+    cache->tags =
         mmap(NULL, bytes_of(cache), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (cache->words == MAP_FAILED)
+    if (cache->tags == MAP_FAILED)
         g_error("out of memory for a cache of %u sets of %u ways", sets, ways);
-    madvise(cache->words, bytes_of(cache), MADV_HUGEPAGE);
+    madvise(cache->tags, bytes_of(cache), MADV_HUGEPAGE);
+    cache->stamps = cache->tags + stride_of(cache);
+    cache->prints = (uint8_t *)(cache->stamps + stride_of(cache));
 }
 
 void cache_destroy(struct cache *cache)
 {
-    if (cache->words)
-        munmap(cache->words, bytes_of(cache));
+    if (cache->tags)
+        munmap(cache->tags, bytes_of(cache));
+}
+
+uint64_t *cache_find_far(const struct cache *cache, uint64_t *set, uint64_t key)
+{
+    const uint8_t *prints = &cache->prints[cache_place(cache, set)], *end = prints + cache->ways;
+    for (const uint8_t *at = prints + MATCH_WAYS; (at = memchr(at, cache_print(key), end - at));
+         at++)
+        if (cache_key(set[at - prints]) == key)
+            return &set[at - prints];
+    return NULL;
 }
 
 static uint64_t newest(const uint64_t *stamps, uint32_t ways)
@@ -51,13 +73,9 @@ static uint32_t tree_victim(const uint64_t *stamps, uint32_t ways)
     return first;
 }
 
-uint64_t *cache_victim(struct cache *cache, uint64_t *set)
+uint64_t *cache_choose(struct cache *cache, uint64_t *set)
 {
-    const uint64_t *stamps = set + cache->ways;
-    uint32_t way = cache->search.oldest(stamps, cache->ways);
-    if (cache->replacement == REPLACE_PLRU && set[way])
-        way = tree_victim(stamps, cache->ways);
-    else if (cache->replacement == REPLACE_RANDOM && set[way])
-        way = (uint32_t)scramble(++cache->draws) % cache->ways;
-    return set + way;
+    if (cache->replacement == REPLACE_PLRU)
+        return set + tree_victim(cache_stamp(cache, set), cache->ways);
+    return set + (uint32_t)scramble(++cache->draws) % cache->ways;
 }

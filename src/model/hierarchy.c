@@ -30,7 +30,7 @@ static struct node *new_node(const struct hierarchy *h, enum level level)
                           .line_shift = __builtin_ctz(spec->line),
                           .metrics = level_metric(level, 0),
                           .is_physical = level >= LEVEL_L2 && h->machine->dtlb.entries,
-                          .prefetched_by = g_new(uint32_t, 2 * (size_t)lines)};
+                          .prefetched_by = g_new(uint32_t, lines)};
     cache_init(&node->cache, lines / spec->ways, spec->ways, spec->replacement,
                h->options.portable);
     kinds_init(&node->kinds, spec, h->options.exact);
@@ -57,7 +57,9 @@ struct caches *hierarchy_add_core(struct hierarchy *h)
 {
     struct caches *core = g_new0(struct caches, 1);
     core->number = h->core_count;
-    core->shortcut.shift = PAGE_SHIFT;
+    core->shortcut.shift = __builtin_ctz(MACHINE_PAGE);
+    memset(core->shortcut.line_keys, 0xff, sizeof core->shortcut.line_keys);
+    shortcut_drop_pages(&core->shortcut);
     struct node *below = NULL;
     for (int level = LEVEL_COUNT - 1; level >= 0; level--) {
         const struct machine_level *spec = &h->machine->levels[level];
@@ -97,25 +99,16 @@ void hierarchy_destroy(struct hierarchy *h)
     g_hash_table_unref(h->thefts);
 }
 
-static void drop_shortcuts(const struct hierarchy *h, struct stream_range range)
+static void drop_shortcuts(const struct hierarchy *h)
 {
-    uint64_t pages = MIN(range.bytes / MACHINE_PAGE + 2, SHORTCUT_PAGES);
-    for (unsigned number = 0; number < h->core_count; number++) {
-        struct shortcut *shortcut = &h->cores[number]->shortcut;
-        uint64_t lines = MIN(pages << (PAGE_SHIFT - shortcut->shift), SHORTCUT_LINES);
-        for (enum op_kind kind = OP_LOAD; kind <= OP_FETCH; kind++) {
-            for (uint64_t i = 0; i < pages; i++)
-                shortcut_page(shortcut, kind, (range.start >> PAGE_SHIFT) + i)->key = 0;
-            for (uint64_t i = 0; i < lines; i++)
-                shortcut_line(shortcut, kind, (range.start >> shortcut->shift) + i)->key = 0;
-        }
-    }
+    for (unsigned number = 0; number < h->core_count; number++)
+        shortcut_drop_pages(&h->cores[number]->shortcut);
 }
 
 void hierarchy_map(struct hierarchy *h, struct stream_range range, bool zeroed)
 {
     pages_change(&h->pages, range, ~0U, zeroed ? PAGE_ANONYMOUS | PAGE_UNWRITTEN : 0);
-    drop_shortcuts(h, range);
+    drop_shortcuts(h);
 }
 
 /* Calls `visit` for each line that the node holds. */
@@ -189,7 +182,7 @@ void hierarchy_change(struct hierarchy *h, struct batch *batch, enum memory_chan
         pages_change(&h->pages, range, PAGE_WANTS_HUGE, PAGE_REFUSES_HUGE);
     else
         mark(h, batch, (struct marked_range){range, change});
-    drop_shortcuts(h, range);
+    drop_shortcuts(h);
 }
 
 static void count_if_dirty(void *context, const struct node *node, uint64_t tag)

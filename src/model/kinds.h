@@ -26,7 +26,7 @@ void kinds_destroy(struct kinds *kinds);
 
 static inline bool kinds_follows(const struct kinds *kinds, uint64_t line)
 {
-    return (uint32_t)scramble(line) <= kinds->sample_below;
+    return line * UINT64_C(0xbf58476d1ce4e5b9) >> 32 <= kinds->sample_below;
 }
 
 /* Notes a use of a followed line, and returns the kind that it has if the real cache missed. */

@@ -8,7 +8,7 @@ static void send_down(struct hierarchy *h, struct node *node, uint64_t address, 
 uint64_t levels_frame_index(struct hierarchy *h, const struct node *node, uint64_t address)
 {
     const struct machine_paging *paging = &h->machine->paging;
-    bool is_huge = paging->huge_reach && pages_span(&h->pages, address)->huge;
+    bool is_huge = h->pages.has_huge && paging->huge_reach && pages_span(&h->pages, address)->huge;
     uint64_t within = (is_huge ? MACHINE_HUGE_PAGE : MACHINE_PAGE) - 1;
     uint64_t frame = scramble((address | within) + ((uint64_t)paging->seed << 52)) & ~within;
     return (frame | (address & within)) >> node->line_shift;
@@ -83,7 +83,8 @@ void levels_miss(struct hierarchy *h, struct node *node, uint64_t address, enum 
 static void remove_line(struct hierarchy *h, struct node *node, uint64_t *way)
 {
     if (node->shortcut)
-        shortcut_drop_line(node->shortcut, cache_key(*way) << node->line_shift, node->spec->line);
+        shortcut_drop_line(node->shortcut, node->level, cache_key(*way) << node->line_shift,
+                           node->spec->line);
     cache_remove(&node->cache, way);
     tally(h, node, TALLY_INVALIDATIONS);
 }
@@ -102,7 +103,7 @@ unsigned levels_flush_node(struct hierarchy *h, struct node *node, enum op_kind 
         if (kind != OP_CLEAN)
             remove_line(h, node, way);
         else if (node->shortcut && tag & TAG_DIRTY)
-            shortcut_drop_line(node->shortcut, at, line);
+            shortcut_drop_line(node->shortcut, node->level, at, line);
         if (kind != OP_INVALIDATE && tag & TAG_DIRTY) {
             tally(h, node, TALLY_CLEANED);
             send_down(h, node, at, line, CAUSE_WRITEBACK, false);
@@ -146,7 +147,7 @@ static void evict(struct hierarchy *h, struct node *node, uint64_t tag)
     bool dirty = tag & TAG_DIRTY;
     tally(h, node, TALLY_EVICTIONS);
     if (node->shortcut)
-        shortcut_drop_line(node->shortcut, address, node->spec->line);
+        shortcut_drop_line(node->shortcut, node->level, address, node->spec->line);
     else if (node->spec->inclusion == INCLUSION_INCLUSIVE)
         dirty |= take_from_above(h, node, address);
     if (dirty || is_exclusive(level_below(h, node, address))) {
@@ -160,7 +161,7 @@ uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uin
                       enum cause cause, bool dirty)
 {
     struct counts *counts = h->batch->counts;
-    uint64_t *way = cache_victim(&node->cache, set), victim = *way;
+    uint64_t victim, *way = cache_victim(&node->cache, set, &victim);
     if (victim & TAG_PREFETCHED) {
         uint32_t site = node->prefetched_by[cache_place(&node->cache, way)];
         counts_add(counts, counts_row(counts, site), node->metrics + TALLY_PREFETCH_WASTED);
@@ -168,8 +169,9 @@ uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uin
     uint64_t tag = cache_tag(address >> node->line_shift) | (dirty ? TAG_DIRTY : 0);
     cache_put(&node->cache, way, tag, ++h->clock);
     tally(h, node, TALLY_FILLS_BY + cause);
-    if (victim)
-        evict(h, node, victim);
+    if (!victim)
+        return way;
+    evict(h, node, victim);
     return *way == tag ? way : NULL;
 }
 

@@ -71,6 +71,7 @@ void pages_change(struct pages *pages, struct stream_range range, unsigned clear
         change_span(span, first, first + count, clear, set);
         if ((clear | set) != PAGE_UNWRITTEN)
             span->huge = all_may_be_huge(pages->policy, span);
+        pages->has_huge |= span->huge;
         page += count;
     }
 }

@@ -28,6 +28,7 @@ struct pages {
     struct table spans; /* by number */
     struct span *recent[RECENT_SPANS];
     enum huge_pages policy;
+    bool has_huge; /* or once had */
 };
 
 void pages_destroy(struct pages *pages);

@@ -2,8 +2,6 @@
 
 #include "model/levels.h"
 
-#include <string.h>
-
 enum { ENTRY_BYTES = 8 };
 
 /* Tells a huge page's number from a small one's. */
@@ -34,21 +32,11 @@ static void walk(struct hierarchy *h, uint64_t address, bool is_huge)
 static bool use_stlb(struct hierarchy *h, uint64_t key)
 {
     struct cache *stlb = &h->core->stlb;
-    if (!stlb->words)
+    if (!stlb->tags)
         return false;
-    uint64_t *set = cache_set(stlb, key), *way = cache_find(stlb, set, key);
-    cache_put(stlb, way ? way : cache_victim(stlb, set), cache_tag(key), ++h->clock);
+    uint64_t old, *set = cache_set(stlb, key), *way = cache_find(stlb, set, key);
+    cache_put(stlb, way ? way : cache_victim(stlb, set, &old), cache_tag(key), ++h->clock);
     return way != NULL;
-}
-
-static void drop_shortcuts(struct shortcut *shortcut, uint64_t key)
-{
-    if (!(key & HUGE_KEY)) {
-        shortcut_drop_page(shortcut, key);
-        return;
-    }
-    memset(shortcut->pages[OP_LOAD], 0, sizeof shortcut->pages[OP_LOAD]);
-    memset(shortcut->pages[OP_STORE], 0, sizeof shortcut->pages[OP_STORE]);
 }
 
 uint64_t *paging_translate(struct hierarchy *h, uint64_t address, bool is_huge)
@@ -65,10 +53,13 @@ uint64_t *paging_translate(struct hierarchy *h, uint64_t address, bool is_huge)
         } else {
             walk(h, address, is_huge);
         }
-        way = cache_victim(dtlb, set);
-        if (*way)
-            drop_shortcuts(&h->core->shortcut, cache_key(*way));
+        uint64_t old;
+        way = cache_victim(dtlb, set, &old);
+        if (cache_key(old) & HUGE_KEY)
+            shortcut_drop_pages(&h->core->shortcut);
+        else if (old)
+            shortcut_drop_page(&h->core->shortcut, cache_key(old));
     }
     cache_put(dtlb, way, cache_tag(key), ++h->clock);
-    return way + dtlb->ways;
+    return cache_stamp(dtlb, way);
 }

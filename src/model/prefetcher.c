@@ -26,7 +26,7 @@ void prefetcher_init(struct prefetch_unit *prefetcher, const struct machine_leve
     uint32_t streams = MAX(level->prefetch_streams, 1), ways = MIN(streams, WIDEST_SEARCH);
     uint32_t sets = (streams + ways - 1) / ways;
     cache_init(&prefetcher->followed, sets, ways, REPLACE_LRU, portable);
-    prefetcher->streams = g_new0(struct prefetch_stream, 2 * sets * ways);
+    prefetcher->streams = g_new0(struct prefetch_stream, sets * ways);
 }
 
 void prefetcher_destroy(struct prefetch_unit *prefetcher)
@@ -43,10 +43,12 @@ static struct prefetch_stream *follow(struct prefetch_unit *prefetcher, uint64_t
     uint64_t *set = cache_set(followed, key * UINT32_C(0x9e3779b9) >> 24);
     uint64_t *way = cache_find(followed, set, key);
     if (!way) {
-        way = cache_victim(followed, set);
+        uint64_t old;
+        way = cache_victim(followed, set, &old);
+        cache_put(followed, way, cache_tag(key), 1);
         prefetcher->streams[cache_place(followed, way)] = (struct prefetch_stream){.last = address};
     }
-    cache_put(followed, way, cache_tag(key), ++prefetcher->clock);
+    cache_touch(followed, way, ++prefetcher->clock);
     return &prefetcher->streams[cache_place(followed, way)];
 }
 

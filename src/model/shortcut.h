@@ -9,63 +9,80 @@
 
 #include "model/code.h"
 
-/* Loads, stores and fetches have tables of their own. Other kinds share them, and never match. */
-enum { SHORTCUT_TABLES = 4, SHORTCUT_LINES = 1024, SHORTCUT_PAGES = 256, SHORTCUT_PASSING = 256 };
+#include <string.h>
 
-struct shortcut_entry {
-    uint64_t key; /* see shortcut_key; 0 for none */
-    uint64_t *stamp;
-};
+enum { SHORTCUT_LINES = 2048, SHORTCUT_PAGE_BITS = 10, SHORTCUT_PASSING = 256 };
+
+/* A key is an access with its size and low address bits cleared, so no key is this. */
+#define NO_KEY UINT64_MAX
 
 struct shortcut {
     unsigned shift; /* of the shortest first-level line */
-    struct shortcut_entry lines[SHORTCUT_TABLES][SHORTCUT_LINES];
-    struct shortcut_entry pages[SHORTCUT_TABLES][SHORTCUT_PAGES];
+    uint64_t line_keys[SHORTCUT_LINES];
+    uint64_t *line_stamps[SHORTCUT_LINES];
+    uint64_t page_keys[1 << SHORTCUT_PAGE_BITS];
+    uint64_t *page_stamps[1 << SHORTCUT_PAGE_BITS];
     uint64_t unused_stamp; /* where a use changes nothing: FIFO, or no TLB */
-    /* Entries that last only until the batch ends. */
-    struct shortcut_entry *passing[SHORTCUT_PASSING];
+    /* Line entries that last only until the first level has turned over. */
+    uint16_t passing[SHORTCUT_PASSING];
     unsigned passing_count;
+    unsigned evictions;
 };
 
-enum { PAGE_SHIFT = 12 };
-
-static inline uint64_t shortcut_key(enum op_kind kind, uint64_t number)
+static inline uint64_t shortcut_line_mask(unsigned shift)
 {
-    return ~(number * OP_ACCESS_KINDS + kind);
+    return UINT64_MAX << ACCESS_KIND_SHIFT | (STREAM_ADDRESS_MASK & UINT64_MAX << shift);
 }
 
-static inline struct shortcut_entry *shortcut_line(struct shortcut *shortcut, enum op_kind kind,
-                                                   uint64_t line)
+/* Adding the word's top 16 bits moves to the access's last byte, so one that spans two lines looks
+ * in the wrong place. It also adds a page for each kind, which keeps the kinds apart. */
+static inline size_t shortcut_line_place(uint64_t access, unsigned shift)
 {
-    return &shortcut->lines[kind % SHORTCUT_TABLES][line % SHORTCUT_LINES];
+    return ((access + (access >> ACCESS_SIZE_SHIFT)) >> shift) % SHORTCUT_LINES;
 }
 
-static inline struct shortcut_entry *shortcut_page(struct shortcut *shortcut, enum op_kind kind,
-                                                   uint64_t page)
+/* Loads and stores share a page's entry. */
+static inline uint64_t shortcut_page_key(uint64_t access)
 {
-    return &shortcut->pages[kind % SHORTCUT_TABLES][page % SHORTCUT_PAGES];
+    return access & ((uint64_t)OP_FETCH << ACCESS_KIND_SHIFT |
+                     (STREAM_ADDRESS_MASK & -(uint64_t)MACHINE_PAGE));
 }
 
-static inline void shortcut_drop(struct shortcut_entry *entry, uint64_t key)
+static inline size_t shortcut_page_place(uint64_t key)
 {
-    entry->key = entry->key == key ? 0 : entry->key;
+    return key * UINT64_C(0x9e3779b97f4a7) >> (64 - SHORTCUT_PAGE_BITS);
 }
 
-/* For a first-level line that has gone, or is no longer dirty. */
-static inline void shortcut_drop_line(struct shortcut *shortcut, uint64_t address, unsigned bytes)
+/* For a first-level line that has gone, or is no longer dirty. Whatever else was in its places goes
+ * too, which costs less than looking. */
+static inline void shortcut_drop_line(struct shortcut *shortcut, enum level level, uint64_t address,
+                                      unsigned bytes)
 {
-    uint64_t line = address >> shortcut->shift, end = (address + bytes) >> shortcut->shift;
+    unsigned shift = shortcut->shift;
+    uint64_t end = address + bytes;
+    shortcut->evictions++;
     do {
-        shortcut_drop(shortcut_line(shortcut, OP_LOAD, line), shortcut_key(OP_LOAD, line));
-        shortcut_drop(shortcut_line(shortcut, OP_STORE, line), shortcut_key(OP_STORE, line));
-        shortcut_drop(shortcut_line(shortcut, OP_FETCH, line), shortcut_key(OP_FETCH, line));
-    } while (++line < end);
+        if (level != LEVEL_L1I) {
+            shortcut->line_keys[shortcut_line_place(address | access_shape(OP_LOAD, 1), shift)] =
+                NO_KEY;
+            shortcut->line_keys[shortcut_line_place(address | access_shape(OP_STORE, 1), shift)] =
+                NO_KEY;
+        }
+        if (level != LEVEL_L1D)
+            shortcut->line_keys[shortcut_line_place(address | access_shape(OP_FETCH, 1), shift)] =
+                NO_KEY;
+    } while ((address += 1U << shift) < end);
 }
 
 static inline void shortcut_drop_page(struct shortcut *shortcut, uint64_t page)
 {
-    shortcut_drop(shortcut_page(shortcut, OP_LOAD, page), shortcut_key(OP_LOAD, page));
-    shortcut_drop(shortcut_page(shortcut, OP_STORE, page), shortcut_key(OP_STORE, page));
+    shortcut->page_keys[shortcut_page_place(page * MACHINE_PAGE)] = NO_KEY;
+}
+
+/* No access takes the shortcut without its page's entry. */
+static inline void shortcut_drop_pages(struct shortcut *shortcut)
+{
+    memset(shortcut->page_keys, 0xff, sizeof shortcut->page_keys);
 }
 
 #endif

@@ -8,15 +8,15 @@
 #include <sys/auxv.h>
 #endif
 
-/* The SIMD searches take four ways a step, and keep a bit or a byte for each way. */
-enum { LANES = 4, MAX_SIMD_WAYS = 64, WAY_BITS = 6 };
+/* The SIMD search for the oldest takes four ways a step, and keeps each way's number in 6 bits. */
+enum { LANES = 4, WAY_BITS = 6 };
 
-static int match_portable(const uint64_t *tags, uint32_t ways, uint64_t tag)
+static uint64_t match_portable(const uint8_t *prints, uint32_t ways, uint8_t print)
 {
+    uint64_t found = 0;
     for (uint32_t way = 0; way < ways; way++)
-        if ((tags[way] & ~(uint64_t)TAG_FLAGS) == tag)
-            return (int)way;
-    return -1;
+        found |= (uint64_t)(prints[way] == print) << way;
+    return found;
 }
 
 static uint32_t oldest_portable(const uint64_t *stamps, uint32_t ways)
@@ -34,17 +34,16 @@ static uint32_t oldest_portable(const uint64_t *stamps, uint32_t ways)
 
 #define AVX2 __attribute__((target("avx2")))
 
-AVX2 static int match_avx2(const uint64_t *tags, uint32_t ways, uint64_t tag)
+AVX2 static uint64_t match_avx2(const uint8_t *prints, uint32_t ways, uint8_t print)
 {
-    __m256i wanted = _mm256_set1_epi64x((int64_t)(tag | TAG_FLAGS));
-    __m256i flags = _mm256_set1_epi64x(TAG_FLAGS);
     uint64_t found = 0;
-    for (uint32_t way = 0; way < ways; way += LANES) {
-        __m256i held = _mm256_or_si256(_mm256_loadu_si256((const __m256i *)(tags + way)), flags);
-        __m256d equal = _mm256_castsi256_pd(_mm256_cmpeq_epi64(held, wanted));
-        found |= (uint64_t)_mm256_movemask_pd(equal) << way;
+    for (uint32_t way = 0; way < ways; way += sizeof(__m256i)) {
+        __m256i held = _mm256_loadu_si256((const __m256i *)(prints + way));
+        uint32_t equal =
+            _mm256_movemask_epi8(_mm256_cmpeq_epi8(held, _mm256_set1_epi8((char)print)));
+        found |= (uint64_t)equal << way;
     }
-    return __builtin_ffsll((long long)found) - 1;
+    return found;
 }
 
 /* AVX2 has no minimum of 64-bit integers, but positive doubles sort as their bits do. Each stamp
@@ -62,7 +61,7 @@ AVX2 static uint32_t oldest_avx2(const uint64_t *stamps, uint32_t ways)
     }
     __m128d half = _mm_min_pd(_mm256_castpd256_pd128(least), _mm256_extractf128_pd(least, 1));
     half = _mm_min_sd(half, _mm_unpackhi_pd(half, half));
-    return _mm_cvtsi128_si32(_mm_castpd_si128(half)) & (MAX_SIMD_WAYS - 1);
+    return _mm_cvtsi128_si32(_mm_castpd_si128(half)) & (MATCH_WAYS - 1);
 }
 
 #elif defined(MAY_HAVE_NEON)
@@ -76,34 +75,34 @@ AVX2 static uint32_t oldest_avx2(const uint64_t *stamps, uint32_t ways)
 #define HAS_NEON (getauxval(AT_HWCAP) & HWCAP_ARM_NEON)
 #endif
 
-/* ARMv7 compares 32 bits at most, so tags are taken apart into their halves. */
-NEON static int match_neon(const uint64_t *tags, uint32_t ways, uint64_t tag)
+/* NEON cannot gather a bit from each lane, so each lane keeps its own bit and they are added. */
+NEON static uint64_t match_neon(const uint8_t *prints, uint32_t ways, uint8_t print)
 {
-    uint32x4_t low = vdupq_n_u32((uint32_t)tag | TAG_FLAGS), high = vdupq_n_u32(tag >> 32);
-    uint32x4_t numbers = {1, 2, 3, 4}, found = vdupq_n_u32(0);
-    for (uint32_t way = 0; way < ways; way += LANES) {
-        uint32x4x2_t held = vld2q_u32((const uint32_t *)(tags + way));
-        uint32x4_t equal = vandq_u32(vceqq_u32(vorrq_u32(held.val[0], vdupq_n_u32(TAG_FLAGS)), low),
-                                     vceqq_u32(held.val[1], high));
-        found = vorrq_u32(found, vandq_u32(equal, numbers));
-        numbers = vaddq_u32(numbers, vdupq_n_u32(LANES));
+    const uint8x16_t bits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint64_t found = 0;
+    for (uint32_t way = 0; way < ways; way += sizeof bits) {
+        uint8x16_t equal = vandq_u8(vceqq_u8(vld1q_u8(prints + way), vdupq_n_u8(print)), bits);
+        uint8x8_t sums = vpadd_u8(vget_low_u8(equal), vget_high_u8(equal));
+        sums = vpadd_u8(sums, sums);
+        sums = vpadd_u8(sums, sums);
+        found |= (uint64_t)vget_lane_u16(vreinterpret_u16_u8(sums), 0) << way;
     }
-    uint32x2_t half = vorr_u32(vget_low_u32(found), vget_high_u32(found));
-    return (int)(vget_lane_u32(half, 0) | vget_lane_u32(half, 1)) - 1;
+    return found;
 }
 
 #endif
 
 struct way_search way_search_for(uint32_t ways, bool portable)
 {
-    if (!portable && ways % LANES == 0 && ways <= MAX_SIMD_WAYS) {
+    struct way_search search = {match_portable, oldest_portable, !portable && ways <= NARROW_WAYS};
 #if defined(__x86_64__)
-        if (__builtin_cpu_supports("avx2"))
-            return (struct way_search){match_avx2, oldest_avx2};
-#elif defined(MAY_HAVE_NEON)
-        if (HAS_NEON)
-            return (struct way_search){match_neon, oldest_portable};
-#endif
+    if (!portable && __builtin_cpu_supports("avx2")) {
+        search.match = match_avx2;
+        search.oldest = ways % LANES == 0 && ways <= MATCH_WAYS ? oldest_avx2 : oldest_portable;
     }
-    return (struct way_search){match_portable, oldest_portable};
+#elif defined(MAY_HAVE_NEON)
+    if (!portable && HAS_NEON)
+        search.match = match_neon;
+#endif
+    return search;
 }

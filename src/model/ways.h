@@ -5,16 +5,33 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TAG_FLAGS = 0x7f }; /* a tag's low bits, which a match ignores */
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+enum { NARROW_WAYS = 16, MATCH_WAYS = 64 };
 
 struct way_search {
-    /* The way whose tag is `tag`, or -1. At most one is. */
-    int (*match)(const uint64_t *tags, uint32_t ways, uint64_t tag);
+    /* A bit for each of the first `ways` bytes that equals `print`. It may read, and set bits for,
+     * up to MATCH_WAYS, which is also the most that `ways` may be. */
+    uint64_t (*match)(const uint8_t *prints, uint32_t ways, uint8_t print);
     /* The first way with the least stamp. Stamps are under 2^56. */
     uint32_t (*oldest)(const uint64_t *stamps, uint32_t ways);
+    bool is_narrow; /* one SSE2 comparison covers the set, and is too short to be worth a call */
 };
 
 /* The fastest that this CPU has for so many ways. */
 struct way_search way_search_for(uint32_t ways, bool portable);
+
+static inline uint64_t ways_match(const struct way_search *search, const uint8_t *prints,
+                                  uint32_t ways, uint8_t print)
+{
+#if defined(__SSE2__)
+    if (__builtin_expect(search->is_narrow, 1))
+        return (uint32_t)_mm_movemask_epi8(
+            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)prints), _mm_set1_epi8((char)print)));
+#endif
+    return search->match(prints, ways, print);
+}
 
 #endif
