@@ -173,21 +173,34 @@ static __attribute__((noinline)) void take_long_way(struct hierarchy *h, uint32_
     }
 }
 
-/* Returns the first access that the shortcut does not cover. */
+/* Returns the first access that the shortcut does not cover.
+ *
+ * An access's stamps are written only after the next two have been looked up. Hosts that guard
+ * against speculative store bypass, as clouds do, hold each load until every older store has its
+ * address, and these addresses come late. */
 static inline const uint64_t *take_shortcuts(struct shortcut *shortcut, const uint64_t *access,
                                              const uint64_t *end, uint64_t *clock)
 {
     unsigned shift = shortcut->shift;
     uint64_t line_mask = shortcut_line_mask(shift), now = *clock;
+    uint64_t *unused = &shortcut->unused_stamp;
+    struct {
+        uint64_t *line, *page;
+    } older = {unused, unused}, old = older;
+#pragma GCC unroll 3
     for (; access < end; access++) {
         uint64_t page_key = shortcut_page_key(*access);
         size_t line = shortcut_line_place(*access, shift), page = shortcut_page_place(page_key);
         if (G_UNLIKELY(shortcut->line_keys[line] != (*access & line_mask)) ||
             G_UNLIKELY(shortcut->page_keys[page] != page_key))
             break;
-        *shortcut->line_stamps[line] = *shortcut->page_stamps[page] = ++now;
+        __typeof__(old) latest = {shortcut->line_stamps[line], shortcut->page_stamps[page]};
+        *older.line = *older.page = ++now;
+        older = old;
+        old = latest;
     }
-    *clock = now;
+    *older.line = *older.page = ++now;
+    *old.line = *old.page = *clock = ++now;
     return access;
 }
 

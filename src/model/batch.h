@@ -116,8 +116,8 @@ static inline bool batch_is_full(const struct batch *batch)
     return batch->block_count == BATCH_BLOCKS || batch->access_count >= BATCH_ACCESSES;
 }
 
-/* Unpacks runs until the batch is full, or up to any other message, a malformed run, or a block
- * with one of the `watch` flags. Returns where it stopped. */
+/* Unpacks and counts runs. Stops near `end`, when the batch is full, or at any other message, a
+ * malformed run, or a block with one of the `watch` flags. Returns where it stopped. */
 const uint64_t *batch_unpack(struct batch *batch, const struct code *code, const uint64_t *words,
                              const uint64_t *end, unsigned watch);
 

@@ -37,7 +37,7 @@ static inline enum op_kind access_kind(uint64_t access)
 }
 
 /* Unpacking copies accesses this many at a time, so arrays of them have as many to spare. */
-enum { ACCESS_GROUP = 4 };
+enum { ACCESS_GROUP = 8 };
 
 /* What happens at a block besides its accesses. */
 enum { WATCH_ENTRY = 1, WATCH_CALL = 2, WATCH_RETURN = 4 };

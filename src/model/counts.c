@@ -8,11 +8,24 @@ void counts_clear(struct counts *counts)
             g_free(row->waits);
         g_free(row);
     }
-    sparse_clear(&counts->runs);
+    g_clear_pointer(&counts->runs, g_free);
+    counts->run_room = 0;
     sparse_clear(&counts->block_timings);
     sparse_clear(&counts->compute);
     sparse_clear(&counts->rows);
     table_clear(&counts->carries);
+}
+
+void counts_grow_runs(struct counts *counts, uint32_t blocks)
+{
+    /* Pages that stay zero are never touched, so a thread pays only for the code that it runs. */
+    uint64_t *runs = g_new0(uint64_t, 2 * (size_t)blocks);
+    for (uint32_t id = 0; id < counts->run_room; id++)
+        if (counts->runs[id])
+            runs[id] = counts->runs[id];
+    g_free(counts->runs);
+    counts->runs = runs;
+    counts->run_room = 2 * blocks;
 }
 
 struct row *counts_add_row(struct counts *counts, uint32_t site)

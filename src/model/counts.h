@@ -55,7 +55,8 @@ struct block_timing {
 
 struct counts {
     uint32_t thread;
-    struct sparse runs;          /* uint64_t, by block */
+    uint64_t *runs; /* by block */
+    uint32_t run_room;
     struct sparse block_timings; /* by block */
     struct sparse compute;       /* double ticks, by site */
     struct sparse rows;          /* pointers, by site */
@@ -63,6 +64,16 @@ struct counts {
 };
 
 void counts_clear(struct counts *counts);
+
+void counts_grow_runs(struct counts *counts, uint32_t blocks);
+
+/* With room for `blocks`. */
+static inline uint64_t *counts_runs(struct counts *counts, uint32_t blocks)
+{
+    if (G_UNLIKELY(blocks > counts->run_room))
+        counts_grow_runs(counts, blocks);
+    return counts->runs;
+}
 
 struct row *counts_add_row(struct counts *counts, uint32_t site);
 

@@ -55,8 +55,6 @@ static bool speculates(const struct cpus *cpus)
 static void prepare(struct cpus *cpus, struct cpu *cpu)
 {
     struct batch *batch = &cpu->batch;
-    for (uint32_t i = 0; i < batch->block_count; i++)
-        ++*SPARSE_GET(&batch->counts->runs, uint64_t, batch->blocks[i]);
     cpu->accesses_done = cpu->wrong_loads_done = 0;
     if (speculates(cpus))
         wrong_path_derive(&cpu->wrong_path, &cpu->predictor, cpus->code, batch);

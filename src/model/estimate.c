@@ -38,8 +38,7 @@ struct branch_rates {
 
 static uint64_t runs_of(const struct counts *counts, uint32_t id)
 {
-    const uint64_t *runs = SPARSE_FIND(&counts->runs, uint64_t, id);
-    return runs ? *runs : 0;
+    return id < counts->run_room ? counts->runs[id] : 0;
 }
 
 static struct branch_rates branch_rates_of(const struct code *code, const struct counts *counts)
