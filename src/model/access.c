@@ -52,24 +52,6 @@ static uint64_t *miss(struct hierarchy *h, struct node *node, uint64_t *set, uin
     return way;
 }
 
-static void remember_line(struct hierarchy *h, struct node *node, enum op_kind kind,
-                          uint64_t address, uint64_t *way)
-{
-    struct shortcut *shortcut = node->shortcut;
-    uint64_t access = address | access_shape(kind, 1);
-    size_t place = shortcut_line_place(access, shortcut->shift);
-    /* To tell the kinds of miss, a followed line's uses must be seen: all, or one now and then. */
-    if (kinds_follows(&node->kinds, cache_key(*way))) {
-        if (h->options.exact || shortcut->passing_count == SHORTCUT_PASSING)
-            return;
-        shortcut->passing[shortcut->passing_count++] = place;
-    }
-    bool is_fifo = node->cache.replacement == REPLACE_FIFO;
-    shortcut->line_keys[place] = access & shortcut_line_mask(shortcut->shift);
-    shortcut->line_stamps[place] =
-        is_fifo ? &shortcut->unused_stamp : cache_stamp(&node->cache, way);
-}
-
 static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, enum cause cause,
                      uint64_t address, unsigned bytes)
 {
@@ -93,7 +75,7 @@ static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, 
     } else if (way && cause <= CAUSE_FETCH) {
         *way |= kind == OP_STORE ? TAG_DIRTY : 0;
         if (!snoop.is_contested && address <= STREAM_ADDRESS_MASK)
-            remember_line(h, node, kind, address, way);
+            access_remember(h, node, kind, address, way);
     }
     if (h->lesson_count)
         levels_prefetch(h);
@@ -142,7 +124,7 @@ static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t addre
     return address;
 }
 
-static __attribute__((noinline)) void take_long_way(struct hierarchy *h, uint32_t place)
+void access_take(struct hierarchy *h, uint32_t place)
 {
     uint64_t access = h->batch->accesses[place];
     uint64_t address = access_address(access), end = access_last_byte(access) + 1;
@@ -173,47 +155,6 @@ static __attribute__((noinline)) void take_long_way(struct hierarchy *h, uint32_
     }
 }
 
-/* Returns the first access that the shortcut does not cover.
- *
- * An access's stamps are written only after the next two have been looked up. Hosts that guard
- * against speculative store bypass, as clouds do, hold each load until every older store has its
- * address, and these addresses come late. */
-static inline const uint64_t *take_shortcuts(struct shortcut *shortcut, const uint64_t *access,
-                                             const uint64_t *end, uint64_t *clock)
-{
-    unsigned shift = shortcut->shift;
-    uint64_t line_mask = shortcut_line_mask(shift), now = *clock;
-    uint64_t *unused = &shortcut->unused_stamp;
-    struct {
-        uint64_t *line, *page;
-    } older = {unused, unused}, old = older;
-#pragma GCC unroll 3
-    for (; access < end; access++) {
-        uint64_t page_key = shortcut_page_key(*access);
-        size_t line = shortcut_line_place(*access, shift), page = shortcut_page_place(page_key);
-        if (G_UNLIKELY(shortcut->line_keys[line] != (*access & line_mask)) ||
-            G_UNLIKELY(shortcut->page_keys[page] != page_key))
-            break;
-        __typeof__(old) latest = {shortcut->line_stamps[line], shortcut->page_stamps[page]};
-        *older.line = *older.page = ++now;
-        older = old;
-        old = latest;
-    }
-    *older.line = *older.page = ++now;
-    *old.line = *old.page = *clock = ++now;
-    return access;
-}
-
-HOT_LOOP void access_run(struct hierarchy *h, struct caches *core, struct batch *batch,
-                         uint32_t first, uint32_t end)
-{
-    h->core = core;
-    h->batch = batch;
-    const uint64_t *access = batch->accesses + first, *stop = batch->accesses + end;
-    while ((access = take_shortcuts(&core->shortcut, access, stop, &h->clock)) < stop)
-        take_long_way(h, access++ - batch->accesses);
-}
-
 void access_wrong_path(struct hierarchy *h, struct caches *core, struct batch *batch,
                        uint32_t place, uint32_t site, uint64_t address)
 {
@@ -234,15 +175,4 @@ void access_wrong_path(struct hierarchy *h, struct caches *core, struct batch *b
     } else {
         use_line(h, node, OP_LOAD, CAUSE_WRONG_PATH, address, 1);
     }
-}
-
-void access_end_batch(struct caches *core)
-{
-    struct shortcut *shortcut = &core->shortcut;
-    if (shortcut->evictions < core->data->cache.sets * core->data->cache.ways / 2 &&
-        shortcut->passing_count < SHORTCUT_PASSING)
-        return;
-    shortcut->evictions = 0;
-    while (shortcut->passing_count > 0)
-        shortcut->line_keys[shortcut->passing[--shortcut->passing_count]] = NO_KEY;
 }

@@ -1,6 +1,7 @@
 #include "model/cpus.h"
 
 #include "model/access.h"
+#include "model/tuned.h"
 
 /* Accesses, fetches included, that a CPU makes before the next has its turn: about the time that a
  * line takes to move between cores. */
@@ -71,12 +72,12 @@ static bool advance(struct cpus *cpus, struct cpu *cpu, uint32_t count)
             &g_array_index(loads, struct wrong_load, cpu->wrong_loads_done);
         if (load->place > end)
             break;
-        access_run(&cpus->hierarchy, cpu->caches, batch, cpu->accesses_done, load->place);
+        tuned_run(&cpus->hierarchy, cpu->caches, batch, cpu->accesses_done, load->place);
         access_wrong_path(&cpus->hierarchy, cpu->caches, batch, load->place, load->site,
                           load->address);
         cpu->accesses_done = load->place;
     }
-    access_run(&cpus->hierarchy, cpu->caches, batch, cpu->accesses_done, end);
+    tuned_run(&cpus->hierarchy, cpu->caches, batch, cpu->accesses_done, end);
     cpu->accesses_done = end;
     return end < batch->access_count;
 }
@@ -96,7 +97,7 @@ static void conclude(struct cpus *cpus, struct cpu *cpu)
     }
     analysis_take(cpus->analysis, batch, sample.weight, batch->counts != &cpus->uncounted);
     cpus->instructions += batch->instructions;
-    access_end_batch(cpu->caches);
+    tuned_end_batch(cpu->caches);
     batch_empty(batch);
 }
 

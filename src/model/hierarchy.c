@@ -53,6 +53,14 @@ static void init_tlb(struct cache *tlb, const struct machine_tlb *spec, bool por
         cache_init(tlb, spec->entries / spec->ways, spec->ways, REPLACE_LRU, portable);
 }
 
+static bool is_plain(const struct node *node)
+{
+    const struct machine_level *spec = node->spec;
+    return spec->replacement == REPLACE_LRU && !spec->write_through && spec->allocate &&
+           node->next && node->next->spec->inclusion != INCLUSION_EXCLUSIVE &&
+           node->next->spec->line >= spec->line;
+}
+
 struct caches *hierarchy_add_core(struct hierarchy *h)
 {
     struct caches *core = g_new0(struct caches, 1);
@@ -72,6 +80,7 @@ struct caches *hierarchy_add_core(struct hierarchy *h)
         if (level >= LEVEL_L2) {
             below = node;
         } else {
+            node->is_plain = is_plain(node);
             node->shortcut = &core->shortcut;
             core->shortcut.shift = MIN(core->shortcut.shift, node->line_shift);
         }

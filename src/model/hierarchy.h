@@ -5,7 +5,8 @@
  * TLB, sets below the first level are indexed as if each page had a random frame.
  *
  * This header holds the state that the hierarchy's files share:
- *   access.c     from an instruction's access to the first level, with the shortcut for hits
+ *   tuned.c      the pass over a batch, and the commonest accesses
+ *   access.c     from any access to the first level
  *   paging.c     TLBs and walks
  *   levels.c     requests between levels: fills, evictions, inclusion, prefetches
  *   coherence.c  between cores */
@@ -35,6 +36,7 @@ struct node {
     unsigned line_shift;
     unsigned metrics; /* its level's first */
     bool is_physical;
+    bool is_plain; /* a write-back LRU first level, over one that keeps whole lines for it */
     struct shortcut *shortcut; /* of a first level */
     struct kinds kinds;
     struct prefetch_unit prefetcher;

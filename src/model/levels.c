@@ -5,15 +5,6 @@
 static void send_down(struct hierarchy *h, struct node *node, uint64_t address, unsigned bytes,
                       enum cause cause, bool around);
 
-uint64_t levels_frame_index(struct hierarchy *h, const struct node *node, uint64_t address)
-{
-    const struct machine_paging *paging = &h->machine->paging;
-    bool is_huge = h->pages.has_huge && paging->huge_reach && pages_span(&h->pages, address)->huge;
-    uint64_t within = (is_huge ? MACHINE_HUGE_PAGE : MACHINE_PAGE) - 1;
-    uint64_t frame = scramble((address | within) + ((uint64_t)paging->seed << 52)) & ~within;
-    return (frame | (address & within)) >> node->line_shift;
-}
-
 enum memory_change levels_caching(const struct hierarchy *h, uint64_t address)
 {
     /* Attributes belong to whole lines. */
@@ -141,7 +132,7 @@ static bool take_from_above(struct hierarchy *h, const struct node *node, uint64
     return met & TAG_DIRTY;
 }
 
-static void evict(struct hierarchy *h, struct node *node, uint64_t tag)
+void levels_evict(struct hierarchy *h, struct node *node, uint64_t tag)
 {
     uint64_t address = cache_key(tag) << node->line_shift;
     bool dirty = tag & TAG_DIRTY;
@@ -171,7 +162,7 @@ uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uin
     tally(h, node, TALLY_FILLS_BY + cause);
     if (!victim)
         return way;
-    evict(h, node, victim);
+    levels_evict(h, node, victim);
     return *way == tag ? way : NULL;
 }
 

@@ -18,7 +18,15 @@ struct supply {
     bool dirty; /* an exclusive level handed over changes that memory lacks */
 };
 
-uint64_t levels_frame_index(struct hierarchy *h, const struct node *node, uint64_t address);
+static inline uint64_t levels_frame_index(struct hierarchy *h, const struct node *node,
+                                          uint64_t address)
+{
+    const struct machine_paging *paging = &h->machine->paging;
+    bool is_huge = h->pages.has_huge && paging->huge_reach && pages_span(&h->pages, address)->huge;
+    uint64_t within = (is_huge ? MACHINE_HUGE_PAGE : MACHINE_PAGE) - 1;
+    uint64_t frame = scramble((address | within) + ((uint64_t)paging->seed << 52)) & ~within;
+    return (frame | (address & within)) >> node->line_shift;
+}
 
 static inline uint64_t *levels_set(struct hierarchy *h, const struct node *node, uint64_t address)
 {
@@ -44,6 +52,9 @@ void levels_miss(struct hierarchy *h, struct node *node, uint64_t address, enum 
 struct supply levels_fetch(struct hierarchy *h, struct node *node, uint64_t address,
                            enum cause cause);
 
+/* Sends away the line that had `tag`, whose way has been taken. */
+void levels_evict(struct hierarchy *h, struct node *node, uint64_t tag);
+
 /* Puts a line in `set`. Returns its way, or NULL if making room has removed it again. */
 uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uint64_t address,
                       enum cause cause, bool dirty);
@@ -66,5 +77,11 @@ void levels_flush(struct hierarchy *h, enum op_kind kind, uint64_t address, unsi
 
 /* Lets the prefetchers act on what the access taught them. */
 void levels_prefetch(struct hierarchy *h);
+
+static inline void levels_prefetch_after(struct hierarchy *h, struct lesson lesson)
+{
+    h->lessons[h->lesson_count++] = lesson;
+    levels_prefetch(h);
+}
 
 #endif
