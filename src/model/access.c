@@ -102,9 +102,9 @@ static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t addre
     struct shortcut *shortcut = &h->core->shortcut;
     uint64_t key =
         shortcut_page_key(kind == OP_FETCH ? address | access_shape(OP_FETCH, 1) : address);
-    size_t place = shortcut_page_place(key);
-    if (G_LIKELY(shortcut->page_keys[place] == key)) {
-        *shortcut->page_stamps[place] = ++h->clock;
+    struct shortcut_page *entry = &shortcut->pages[shortcut_page_place(key)];
+    if (G_LIKELY(entry->key == key)) {
+        *(h->page_stamp = entry->stamp) = ++h->clock;
         return address;
     }
     uint64_t *stamp = &shortcut->unused_stamp;
@@ -119,8 +119,7 @@ static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t addre
             pages_change(&h->pages, (struct stream_range){address, 1}, PAGE_UNWRITTEN, 0);
         }
     }
-    shortcut->page_keys[place] = key;
-    shortcut->page_stamps[place] = stamp;
+    *entry = (struct shortcut_page){key, h->page_stamp = stamp};
     return address;
 }
 

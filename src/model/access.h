@@ -26,9 +26,8 @@ static inline void access_remember(struct hierarchy *h, struct node *node, enum 
         shortcut->passing[shortcut->passing_count++] = place;
     }
     bool is_fifo = node->cache.replacement == REPLACE_FIFO;
-    shortcut->line_keys[place] = access & shortcut_line_mask(shortcut->shift);
-    shortcut->line_stamps[place] =
-        is_fifo ? &shortcut->unused_stamp : cache_stamp(&node->cache, way);
+    uint64_t *stamp = is_fifo ? &shortcut->unused_stamp : cache_stamp(&node->cache, way);
+    shortcut_add_line(shortcut, place, access, (struct stamps){stamp, h->page_stamp});
 }
 
 /* A load by `site` on a wrong path, just before the batch's access `place`. */

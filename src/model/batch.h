@@ -14,6 +14,8 @@
 #define HOT_LOOP
 #endif
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* About 12,000 instructions: long beside the core's window, and small enough to stay in L2. */
 enum { BATCH_BLOCKS = 2048, BATCH_ACCESSES = 8192 };
 

@@ -1,5 +1,7 @@
 #include "model/code.h"
 
+#include "model/shortcut.h"
+
 #include <string.h>
 
 /* A divider takes a new operand after about this share of its latency (uops.info: 0.3 to 0.7). */
@@ -163,6 +165,11 @@ static struct outline outline_of(struct code *code, const struct definition *d)
     struct outline outline = {.first_access = code->access_sites->len};
     add_fetches(code, d);
     outline.fetches = code->access_sites->len - outline.first_access;
+    for (unsigned i = 0; i < G_N_ELEMENTS(outline.fetch_places) && outline.fetches; i++) {
+        uint64_t fetch =
+            *CODE_AT(code, shapes, uint64_t, outline.first_access + i * (outline.fetches - 1));
+        outline.fetch_places[i] = shortcut_line_place(fetch, shortcut_shift(code->machine));
+    }
     for (const struct block_op *op = d->ops; op < d->ops + d->head.op_count; op++) {
         if (op->kind < OP_ACCESS_KINDS) {
             add_access(code, access_shape(op->kind, op->bytes), d->sites[op->instruction]);

@@ -53,10 +53,28 @@ static bool speculates(const struct cpus *cpus)
            cpus->code->machine->core.speculation != SPECULATION_OFF;
 }
 
+const uint64_t *cpus_read(struct cpus *cpus, struct cpu *cpu, bool is_alone, const uint64_t *words,
+                          const uint64_t *end, unsigned watch)
+{
+    struct batch *batch = &cpu->batch;
+    /* A watched block is read by a call of its own, and must not be drawn for twice. */
+    if (batch->block_count == 0 && cpu->drawn_for != batch->counts) {
+        bool is_counted = batch->counts != &cpus->uncounted;
+        cpu->drawn_for = batch->counts;
+        cpu->sample = is_counted ? sampler_choose(&cpus->sampler, cpus->hierarchy.options.exact)
+                                 : (struct sample){0};
+    }
+    if (batch->block_count == 0)
+        cpu->is_streamed = is_alone && cpu->sample.weight == 0 && !speculates(cpus);
+    return cpu->is_streamed ? tuned_stream(&cpus->hierarchy, cpu->caches, batch, words, end, watch)
+                            : batch_unpack(batch, cpus->code, words, end, watch);
+}
+
 static void prepare(struct cpus *cpus, struct cpu *cpu)
 {
     struct batch *batch = &cpu->batch;
-    cpu->accesses_done = cpu->wrong_loads_done = 0;
+    cpu->accesses_done = cpu->is_streamed ? batch->access_count : 0;
+    cpu->wrong_loads_done = 0;
     if (speculates(cpus))
         wrong_path_derive(&cpu->wrong_path, &cpu->predictor, cpus->code, batch);
 }
@@ -85,9 +103,10 @@ static bool advance(struct cpus *cpus, struct cpu *cpu, uint32_t count)
 static void conclude(struct cpus *cpus, struct cpu *cpu)
 {
     struct batch *batch = &cpu->batch;
-    struct sample sample = {0};
+    struct sample sample = cpu->sample;
+    cpu->drawn_for = NULL;
     if (batch->counts != &cpus->uncounted)
-        sample = sampler_choose(&cpus->sampler, batch, cpus->hierarchy.options.exact);
+        sampler_note(&cpus->sampler, batch, sample);
     if (sample.weight > 0) {
         if (!speculates(cpus))
             predictor_run(&cpu->predictor, cpus->code, batch);

@@ -18,6 +18,9 @@ struct cpu {
     struct predictor predictor;
     struct wrong_path wrong_path;
     uint32_t accesses_done, wrong_loads_done;
+    const struct counts *drawn_for; /* NULL until the sampler has chosen for the batch */
+    struct sample sample;           /* of its batch */
+    bool is_streamed;               /* which goes through the hierarchy as it is read */
     struct batch batch;
 };
 
@@ -36,6 +39,10 @@ void cpus_destroy(struct cpus *cpus);
 
 /* A CPU for a new thread. */
 struct cpu *cpus_take(struct cpus *cpus);
+
+/* As batch_unpack, for the CPU's batch. `is_alone` if no other thread is live. */
+const uint64_t *cpus_read(struct cpus *cpus, struct cpu *cpu, bool is_alone, const uint64_t *words,
+                          const uint64_t *end, unsigned watch);
 
 /* Puts every waiting batch through its passes, and empties it. */
 void cpus_settle(struct cpus *cpus);

@@ -3,8 +3,6 @@
 
 #include "model/levels.h"
 
-#include <string.h>
-
 void hierarchy_init(struct hierarchy *h, const struct machine *machine, const struct code *code,
                     const struct model_options *options)
 {
@@ -63,11 +61,10 @@ static bool is_plain(const struct node *node)
 
 struct caches *hierarchy_add_core(struct hierarchy *h)
 {
-    struct caches *core = g_new0(struct caches, 1);
+    struct caches *core = g_aligned_alloc0(1, sizeof *core, _Alignof(struct caches));
     core->number = h->core_count;
-    core->shortcut.shift = __builtin_ctz(MACHINE_PAGE);
-    memset(core->shortcut.line_keys, 0xff, sizeof core->shortcut.line_keys);
-    shortcut_drop_pages(&core->shortcut);
+    core->shortcut.shift = shortcut_shift(h->machine);
+    shortcut_drop_all(&core->shortcut);
     struct node *below = NULL;
     for (int level = LEVEL_COUNT - 1; level >= 0; level--) {
         const struct machine_level *spec = &h->machine->levels[level];
@@ -82,7 +79,6 @@ struct caches *hierarchy_add_core(struct hierarchy *h)
         } else {
             node->is_plain = is_plain(node);
             node->shortcut = &core->shortcut;
-            core->shortcut.shift = MIN(core->shortcut.shift, node->line_shift);
         }
     }
     core->data = core->nodes[data_level(h->machine)];
@@ -101,7 +97,7 @@ void hierarchy_destroy(struct hierarchy *h)
                 free_node(core->nodes[level]);
         cache_destroy(&core->dtlb);
         cache_destroy(&core->stlb);
-        g_free(core);
+        g_aligned_free(core);
     }
     pages_destroy(&h->pages);
     g_array_unref(h->marked_ranges);
@@ -111,7 +107,7 @@ void hierarchy_destroy(struct hierarchy *h)
 static void drop_shortcuts(const struct hierarchy *h)
 {
     for (unsigned number = 0; number < h->core_count; number++)
-        shortcut_drop_pages(&h->cores[number]->shortcut);
+        shortcut_drop_all(&h->cores[number]->shortcut);
 }
 
 void hierarchy_map(struct hierarchy *h, struct stream_range range, bool zeroed)

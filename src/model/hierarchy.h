@@ -5,7 +5,8 @@
  * TLB, sets below the first level are indexed as if each page had a random frame.
  *
  * This header holds the state that the hierarchy's files share:
- *   tuned.c      the pass over a batch, and the commonest accesses
+ *   tuned.c      the loops over accesses, and hits
+ *   plain.c      the commonest misses
  *   access.c     from any access to the first level
  *   paging.c     TLBs and walks
  *   levels.c     requests between levels: fills, evictions, inclusion, prefetches
@@ -85,6 +86,7 @@ struct hierarchy {
     struct caches *core;
     struct batch *batch;
     uint32_t access;
+    uint64_t *page_stamp;
     struct row *row; /* NULL until it needs one */
     bool was_stolen; /* another core took its line, so its private misses are for coherence */
     struct lesson lessons[MAX_LESSONS];

@@ -55,10 +55,10 @@ uint64_t *paging_translate(struct hierarchy *h, uint64_t address, bool is_huge)
         }
         uint64_t old;
         way = cache_victim(dtlb, set, &old);
-        if (cache_key(old) & HUGE_KEY)
-            shortcut_drop_pages(&h->core->shortcut);
-        else if (old)
-            shortcut_drop_page(&h->core->shortcut, cache_key(old));
+        uint64_t number = cache_key(old) & ~HUGE_KEY;
+        unsigned pages = cache_key(old) & HUGE_KEY ? SPAN_PAGES : 1;
+        if (old)
+            shortcut_drop_pages(&h->core->shortcut, cache_stamp(dtlb, way), number * pages, pages);
     }
     cache_put(dtlb, way, cache_tag(key), ++h->clock);
     return cache_stamp(dtlb, way);

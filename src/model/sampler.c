@@ -6,15 +6,15 @@ static const double FULLY_TIMED_BLOCKS = 300000; /* about 2 M instructions */
 static const double LEAST_SHARE = 1.0 / 96;
 static const double MOST_FAVOUR = 16;
 
-static double chance_of(const struct sampler *sampler, const struct batch *batch)
+static double chance_of(const struct sampler *sampler)
 {
-    double share = MAX(FULLY_TIMED_BLOCKS / sampler->blocks, LEAST_SHARE);
-    if (share >= 1)
+    if (sampler->blocks <= FULLY_TIMED_BLOCKS)
         return 1;
+    double share = MAX(FULLY_TIMED_BLOCKS / sampler->blocks, LEAST_SHARE);
     /* A cycle a block is added to both, so that a few misses in a quiet program count for little.
      */
     double usual = 1 + (double)sampler->pressure / sampler->blocks;
-    double now = 1 + (double)batch->pressure / batch->block_count;
+    double now = 1 + sampler->recent_pressure;
     return MIN(share * MIN(0.5 + 0.5 * now / usual, MOST_FAVOUR), 1);
 }
 
@@ -24,11 +24,9 @@ static double draw_of(uint64_t stretch)
     return ldexp(scramble(stretch + 1) >> 11, -53);
 }
 
-struct sample sampler_choose(struct sampler *sampler, const struct batch *batch, bool exact)
+struct sample sampler_choose(struct sampler *sampler, bool exact)
 {
-    sampler->blocks += batch->block_count;
-    sampler->pressure += batch->pressure;
-    double chance = exact ? 1 : chance_of(sampler, batch);
+    double chance = exact ? 1 : chance_of(sampler);
     struct sample sample = {.weight = 1, .group = sampler->stretch % REPLICATES};
     if (chance < 1) {
         double from = sampler->progress, to = from + chance, draw = draw_of(sampler->stretch);
@@ -40,6 +38,13 @@ struct sample sampler_choose(struct sampler *sampler, const struct batch *batch,
         sampler->progress = to;
         sample.weight = draws / chance;
     }
-    sampler->timed_blocks += sample.weight > 0 ? batch->block_count : 0;
     return sample;
+}
+
+void sampler_note(struct sampler *sampler, const struct batch *batch, struct sample sample)
+{
+    sampler->blocks += batch->block_count;
+    sampler->timed_blocks += sample.weight > 0 ? batch->block_count : 0;
+    sampler->pressure += batch->pressure;
+    sampler->recent_pressure = (double)batch->pressure / batch->block_count;
 }

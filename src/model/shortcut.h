@@ -1,6 +1,6 @@
 /* Most accesses hit the first level and the TLB, and all that they change is two stamps. The
- * shortcut remembers where those stamps are, in direct-mapped tables, so that such an access takes
- * two comparisons whatever the geometry and the policy.
+ * shortcut remembers where those stamps are, in a direct-mapped table, so that such an access takes
+ * one comparison whatever the geometry and the policy. A second table finds a page's stamp alone.
  *
  * An entry is made only when an access of its kind would do nothing else, and is dropped as soon as
  * that stops being so. Dropping one is always safe. */
@@ -9,25 +9,55 @@
 
 #include "model/code.h"
 
-#include <string.h>
-
-enum { SHORTCUT_LINES = 2048, SHORTCUT_PAGE_BITS = 10, SHORTCUT_PASSING = 256 };
+enum {
+    SHORTCUT_LINES = 2048,
+    SHORTCUT_PAGE_BITS = 10,
+    SHORTCUT_PASSING = 256,
+    SHORTCUT_USERS = 128
+};
 
 /* A key is an access with its size and low address bits cleared, so no key is this. */
 #define NO_KEY UINT64_MAX
 
+struct stamps {
+    uint64_t *line;
+    uint64_t *page;
+};
+
+struct shortcut_line {
+    _Alignas(32) uint64_t key;
+    struct stamps stamps;
+};
+
+struct shortcut_page {
+    uint64_t key;
+    uint64_t *stamp;
+};
+
+/* A set of line entries. */
+struct shortcut_users {
+    uint32_t words_in_use;
+    uint64_t bits[SHORTCUT_LINES / 64];
+};
+
 struct shortcut {
-    unsigned shift; /* of the shortest first-level line */
-    uint64_t line_keys[SHORTCUT_LINES];
-    uint64_t *line_stamps[SHORTCUT_LINES];
-    uint64_t page_keys[1 << SHORTCUT_PAGE_BITS];
-    uint64_t *page_stamps[1 << SHORTCUT_PAGE_BITS];
-    uint64_t unused_stamp; /* where a use changes nothing: FIFO, or no TLB */
+    struct shortcut_line lines[SHORTCUT_LINES];
+    struct shortcut_page pages[1 << SHORTCUT_PAGE_BITS];
+    struct shortcut_users users[SHORTCUT_USERS]; /* of each TLB way's stamp, by its address */
+    unsigned shift;                              /* of the shortest first-level line */
+    uint64_t unused_stamp;                       /* where a use changes nothing: FIFO, or no TLB */
     /* Line entries that last only until the first level has turned over. */
     uint16_t passing[SHORTCUT_PASSING];
     unsigned passing_count;
     unsigned evictions;
 };
+
+static inline unsigned shortcut_shift(const struct machine *machine)
+{
+    const struct machine_level *data = &machine->levels[data_level(machine)];
+    const struct machine_level *fetch = &machine->levels[fetch_level(machine)];
+    return __builtin_ctz(fetch->size ? MIN(data->line, fetch->line) : data->line);
+}
 
 static inline uint64_t shortcut_line_mask(unsigned shift)
 {
@@ -63,26 +93,40 @@ static inline void shortcut_drop_line(struct shortcut *shortcut, enum level leve
     shortcut->evictions++;
     do {
         if (level != LEVEL_L1I) {
-            shortcut->line_keys[shortcut_line_place(address | access_shape(OP_LOAD, 1), shift)] =
+            shortcut->lines[shortcut_line_place(address | access_shape(OP_LOAD, 1), shift)].key =
                 NO_KEY;
-            shortcut->line_keys[shortcut_line_place(address | access_shape(OP_STORE, 1), shift)] =
+            shortcut->lines[shortcut_line_place(address | access_shape(OP_STORE, 1), shift)].key =
                 NO_KEY;
         }
         if (level != LEVEL_L1D)
-            shortcut->line_keys[shortcut_line_place(address | access_shape(OP_FETCH, 1), shift)] =
+            shortcut->lines[shortcut_line_place(address | access_shape(OP_FETCH, 1), shift)].key =
                 NO_KEY;
     } while ((address += 1U << shift) < end);
 }
 
-static inline void shortcut_drop_page(struct shortcut *shortcut, uint64_t page)
+static inline struct shortcut_users *shortcut_users_of(struct shortcut *shortcut,
+                                                       const uint64_t *page_stamp)
 {
-    shortcut->page_keys[shortcut_page_place(page * MACHINE_PAGE)] = NO_KEY;
+    return &shortcut->users[(uintptr_t)page_stamp / sizeof *page_stamp % SHORTCUT_USERS];
 }
 
-/* No access takes the shortcut without its page's entry. */
-static inline void shortcut_drop_pages(struct shortcut *shortcut)
+static inline void shortcut_add_line(struct shortcut *shortcut, size_t place, uint64_t access,
+                                     struct stamps stamps)
 {
-    memset(shortcut->page_keys, 0xff, sizeof shortcut->page_keys);
+    struct shortcut_users *users = shortcut_users_of(shortcut, stamps.page);
+    uint64_t key = access & shortcut_line_mask(shortcut->shift);
+    if (stamps.page != &shortcut->unused_stamp) {
+        users->bits[place / 64] |= UINT64_C(1) << place % 64;
+        users->words_in_use |= UINT32_C(1) << place / 64;
+    }
+    shortcut->lines[place].key = key;
+    shortcut->lines[place].stamps = stamps;
 }
+
+/* For a TLB way that is given up. It held `pages` pages from `first`. */
+void shortcut_drop_pages(struct shortcut *shortcut, const uint64_t *stamp, uint64_t first,
+                         unsigned pages);
+
+void shortcut_drop_all(struct shortcut *shortcut);
 
 #endif

@@ -43,10 +43,10 @@ void threads_switch(struct threads *threads, uint32_t number)
                              : add_counts(threads, number);
         g_hash_table_insert(threads->live, GUINT_TO_POINTER(number), thread);
     }
-    /* Its last turn is still waiting, so a round is complete. */
-    if (thread->cpu->batch.block_count > 0)
+    threads->is_alone = g_hash_table_size(threads->live) == 1;
+    /* If its last turn is still waiting, a round is complete. */
+    if (thread->cpu->batch.block_count > 0 || threads->is_alone)
         cpus_settle(&threads->cpus);
-    thread->cpu->batch.thread = number;
     threads->running = thread;
 }
 
@@ -94,6 +94,13 @@ struct batch *threads_batch(struct threads *threads)
     return batch;
 }
 
+static const uint64_t *read_runs(struct threads *threads, const uint64_t *words,
+                                 const uint64_t *end, unsigned watch)
+{
+    threads_batch(threads);
+    return cpus_read(&threads->cpus, threads->running->cpu, threads->is_alone, words, end, watch);
+}
+
 /* A run of a block that may enter or leave the function. */
 static const uint64_t *run_watched(struct threads *threads, const uint64_t *words,
                                    const uint64_t *end)
@@ -109,7 +116,7 @@ static const uint64_t *run_watched(struct threads *threads, const uint64_t *word
         thread->region_depth = thread->call_depth ? thread->call_depth : UINT64_MAX;
         threads->function_ran = true;
     }
-    if (batch_unpack(threads_batch(threads), code, words, next, 0) != next)
+    if (read_runs(threads, words, next, 0) != next)
         return words;
     if (watch & WATCH_CALL) {
         thread->call_depth = next[-1];
@@ -127,7 +134,6 @@ static const uint64_t *run_watched(struct threads *threads, const uint64_t *word
 const uint64_t *threads_run(struct threads *threads, const uint64_t *words, const uint64_t *end)
 {
     unsigned watch = threads->only_function ? WATCH_ENTRY | WATCH_CALL | WATCH_RETURN : 0;
-    const uint64_t *stop =
-        batch_unpack(threads_batch(threads), threads->cpus.code, words, end, watch);
+    const uint64_t *stop = read_runs(threads, words, end, watch);
     return stop == words && watch ? run_watched(threads, words, end) : stop;
 }

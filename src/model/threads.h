@@ -24,6 +24,7 @@ struct threads {
     struct thread *running;
     struct thread ended; /* stands in for it, from its end to the next switch */
     GPtrArray *counts;   /* THREAD_OTHERS first */
+    bool is_alone;       /* and no other thread's batch is waiting */
     bool only_function;
     bool function_ran;
     bool is_marked;

@@ -1,165 +1,144 @@
 #include "model/tuned.h"
 
-#include "model/access.h"
-#include "model/levels.h"
+#include "model/plain.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
-/* Returns the first access that the shortcut does not cover.
+/* What the loops keep in registers.
  *
- * An access's stamps are written only after the next two have been looked up. Hosts that guard
- * against speculative store bypass, as clouds do, hold each load until every older store has its
- * address, and these addresses come late. */
-static ALWAYS_INLINE const uint64_t *take_shortcuts(struct shortcut *shortcut,
-                                                    const uint64_t *access, const uint64_t *end,
-                                                    uint64_t *clock)
-{
-    unsigned shift = shortcut->shift;
-    uint64_t line_mask = shortcut_line_mask(shift), now = *clock;
-    uint64_t *unused = &shortcut->unused_stamp;
-    struct {
-        uint64_t *line, *page;
-    } older = {unused, unused}, old = older;
-#pragma GCC unroll 3
-    for (; access < end; access++) {
-        uint64_t page_key = shortcut_page_key(*access);
-        size_t line = shortcut_line_place(*access, shift), page = shortcut_page_place(page_key);
-        if (G_UNLIKELY(shortcut->line_keys[line] != (*access & line_mask)) ||
-            G_UNLIKELY(shortcut->page_keys[page] != page_key))
-            break;
-        __typeof__(old) latest = {shortcut->line_stamps[line], shortcut->page_stamps[page]};
-        *older.line = *older.page = ++now;
-        older = old;
-        old = latest;
-    }
-    *older.line = *older.page = ++now;
-    *old.line = *old.page = *clock = ++now;
-    return access;
-}
-
-/* One access to one line of a first level. */
-struct touch {
-    struct node *node;
-    enum op_kind kind; /* a load, a store or a fetch, which have the numbers of their causes */
-    uint64_t address;
-    uint64_t line;
-    uint64_t *set;
-    uint64_t *page_stamp;
+ * An access's stamps are written only after the next has been looked up. Hosts that guard against
+ * speculative store bypass, as clouds do, hold each load until every older store has its address,
+ * and these addresses come late. */
+struct runner {
+    struct shortcut *shortcut;
+    uint64_t line_mask;
+    uint64_t now;
+    struct stamps owed;
+    unsigned shift;
 };
 
-_Static_assert((int)OP_LOAD == CAUSE_LOAD && (int)OP_STORE == CAUSE_STORE &&
-                   (int)OP_FETCH == CAUSE_FETCH,
-               "a plain access's kind is its cause");
-
-static ALWAYS_INLINE void finish_touch(struct hierarchy *h, struct touch touch, uint64_t *way)
+static ALWAYS_INLINE struct stamps no_stamps(struct shortcut *shortcut)
 {
-    *way |= touch.kind == OP_STORE ? TAG_DIRTY : 0;
-    access_remember(h, touch.node, touch.kind, touch.address, way);
+    return (struct stamps){&shortcut->unused_stamp, &shortcut->unused_stamp};
 }
 
-static ALWAYS_INLINE void prefetch_set(struct hierarchy *h, const struct node *node,
-                                       uint64_t address)
+static ALWAYS_INLINE struct runner start(struct hierarchy *h, struct caches *core,
+                                         struct batch *batch)
 {
-    const struct cache *cache = &node->cache;
-    const uint64_t *set = levels_set(h, node, address);
-    __builtin_prefetch(&cache->prints[cache_place(cache, set)]);
-    for (size_t way = 0; way < MIN(cache->ways, NARROW_WAYS); way += NARROW_WAYS / 2) {
-        __builtin_prefetch(set + way);
-        __builtin_prefetch(cache_stamp(cache, set + way));
-    }
+    struct shortcut *shortcut = &core->shortcut;
+    h->core = core;
+    h->batch = batch;
+    return (struct runner){shortcut, shortcut_line_mask(shortcut->shift), h->clock,
+                           no_stamps(shortcut), shortcut->shift};
 }
 
-static ALWAYS_INLINE bool take_near_miss(struct hierarchy *h, struct touch touch, uint32_t place)
+static ALWAYS_INLINE void owe(struct runner *runner, struct stamps stamps)
 {
-    struct node *node = touch.node, *next = node->next;
-    struct batch *batch = h->batch;
-    struct counts *counts = batch->counts;
-    uint64_t next_line = touch.address >> next->line_shift;
-    uint64_t *below = cache_find(&next->cache, levels_set(h, next, touch.address), next_line);
-    struct row *row = counts_find_row(counts, code_access_site(h->code, batch->access_ids[place]));
-    uint64_t victim, *way = cache_victim(&node->cache, touch.set, &victim);
-    if (!below && next->next)
-        prefetch_set(h, next->next, touch.address);
-    if (!below || !row || (*below | victim) & TAG_PREFETCHED)
+    *runner->owed.line = ++runner->now;
+    *runner->owed.page = ++runner->now;
+    runner->owed = stamps;
+}
+
+static ALWAYS_INLINE void pause_runner(struct runner *runner, struct hierarchy *h)
+{
+    owe(runner, no_stamps(runner->shortcut));
+    h->clock = runner->now;
+}
+
+static ALWAYS_INLINE bool take_shortcut(struct runner *runner, uint64_t access)
+{
+    const struct shortcut_line *line =
+        &runner->shortcut->lines[shortcut_line_place(access, runner->shift)];
+    if (G_UNLIKELY(line->key != (access & runner->line_mask)))
         return false;
-
-    h->access = place;
-    h->row = row;
-    uint32_t latency = h->latency[next->level];
-    batch_add_event(batch, (struct event){touch.address, latency, place, EVENT_DEMAND, node->level,
-                                          next->level});
-    batch->pressure += latency;
-    row->pressure[stall_of(next->level)] += latency;
-    counts_add(counts, row, node->metrics + TALLY_MISSES_BY + touch.kind);
-    counts_add(counts, row, node->metrics + TALLY_FILLS_BY + touch.kind);
-    counts_add(counts, row, next->metrics + TALLY_ACCESSES_BY + touch.kind);
-    *touch.page_stamp = ++h->clock;
-    cache_touch(&next->cache, below, h->clock);
-    if (G_UNLIKELY(kinds_follows(&node->kinds, touch.line)))
-        tally(h, node, kinds_use(&node->kinds, touch.line, true));
-    if (G_UNLIKELY(kinds_follows(&next->kinds, next_line)))
-        kinds_use(&next->kinds, next_line, true);
-    uint64_t tag = cache_tag(touch.line);
-    cache_put(&node->cache, way, tag, h->clock);
-    if (victim && !(victim & TAG_DIRTY)) {
-        counts_add(counts, row, node->metrics + TALLY_EVICTIONS);
-        shortcut_drop_line(node->shortcut, node->level, cache_key(victim) << node->line_shift,
-                           node->spec->line);
-    } else if (victim) {
-        levels_evict(h, node, victim);
-    }
-    if (G_LIKELY(*way == tag))
-        finish_touch(h, touch, way);
-    else if (touch.kind == OP_STORE)
-        levels_write_through(h, node, touch.address,
-                             access_last_byte(batch->accesses[place]) + 1 - touch.address, false);
-    if (node->spec->prefetch != PREFETCH_NONE)
-        levels_prefetch_after(h, (struct lesson){node, touch.address});
+    owe(runner, line->stamps);
     return true;
-}
-
-/* False, with nothing changed, if the access is not a plain one. */
-static ALWAYS_INLINE bool take_plain(struct hierarchy *h, struct caches *core, uint32_t place)
-{
-    uint64_t access = h->batch->accesses[place], page_key = shortcut_page_key(access);
-    size_t page = shortcut_page_place(page_key);
-    struct touch touch = {.kind = access_kind(access), .address = access_address(access)};
-    touch.node = touch.kind == OP_FETCH ? core->fetch : core->data;
-    if (touch.kind > OP_FETCH || core->shortcut.page_keys[page] != page_key ||
-        !touch.node->is_plain)
-        return false;
-    touch.line = touch.address >> touch.node->line_shift;
-    if (touch.line != access_last_byte(access) >> touch.node->line_shift ||
-        touch.address == STREAM_NO_ACCESS)
-        return false;
-    touch.page_stamp = core->shortcut.page_stamps[page];
-    touch.set = cache_set(&touch.node->cache, touch.line);
-    uint64_t *way = cache_find(&touch.node->cache, touch.set, touch.line);
-    if (!way)
-        return take_near_miss(h, touch, place);
-    if (*way & TAG_PREFETCHED)
-        return false;
-    if (kinds_follows(&touch.node->kinds, touch.line))
-        kinds_use(&touch.node->kinds, touch.line, true);
-    *touch.page_stamp = *cache_stamp(&touch.node->cache, way) = ++h->clock;
-    finish_touch(h, touch, way);
-    return true;
-}
-
-HOT_LOOP static void take_other(struct hierarchy *h, struct caches *core, uint32_t place)
-{
-    if (h->core_count > 1 || h->marked_ranges->len || !take_plain(h, core, place))
-        access_take(h, place);
 }
 
 HOT_LOOP void tuned_run(struct hierarchy *h, struct caches *core, struct batch *batch,
                         uint32_t first, uint32_t end)
 {
-    h->core = core;
-    h->batch = batch;
-    const uint64_t *access = batch->accesses + first, *stop = batch->accesses + end;
-    while ((access = take_shortcuts(&core->shortcut, access, stop, &h->clock)) < stop)
-        take_other(h, core, access++ - batch->accesses);
+    struct runner runner = start(h, core, batch);
+    for (size_t place = first; place < end; place++) {
+        if (!take_shortcut(&runner, batch->accesses[place])) {
+            pause_runner(&runner, h);
+            plain_take(h, place);
+            runner.now = h->clock;
+        }
+    }
+    pause_runner(&runner, h);
+}
+
+static __attribute__((noinline)) void take_alone(struct hierarchy *h, uint64_t access,
+                                                 const uint64_t *shape)
+{
+    struct batch *batch = h->batch;
+    batch->accesses[0] = access;
+    batch->access_ids[0] = shape - CODE_AT(h->code, shapes, uint64_t, 0);
+    batch->event_count = 0;
+    plain_take(h, 0);
+}
+
+static ALWAYS_INLINE void stream_access(struct runner *runner, struct hierarchy *h,
+                                        uint64_t address, const uint64_t *shape)
+{
+    uint64_t access = access_address(address) | *shape;
+    if (!take_shortcut(runner, access)) {
+        pause_runner(runner, h);
+        take_alone(h, access, shape);
+        runner->now = h->clock;
+    }
+}
+
+/* A block's one or two fetches have their places worked out already, and no pages to stamp. */
+static ALWAYS_INLINE void stream_fetches(struct runner *runner, struct hierarchy *h,
+                                         const struct outline *outline, const uint64_t *shapes,
+                                         const uint64_t *data_shapes)
+{
+    const struct shortcut_line *first = &runner->shortcut->lines[outline->fetch_places[0]];
+    const struct shortcut_line *last = &runner->shortcut->lines[outline->fetch_places[1]];
+    if (G_LIKELY(outline->fetches - 1U < 2 && first->key == shapes[0] &&
+                 last->key == data_shapes[-1])) {
+        owe(runner, (struct stamps){first->stamps.line, last->stamps.line});
+        return;
+    }
+    for (; shapes < data_shapes; shapes++)
+        stream_access(runner, h, 0, shapes);
+}
+
+HOT_LOOP const uint64_t *tuned_stream(struct hierarchy *h, struct caches *core, struct batch *batch,
+                                      const uint64_t *words, const uint64_t *end, unsigned watch)
+{
+    const struct outline *outlines = code_outline(h->code, 0);
+    const uint64_t *all_shapes = CODE_AT(h->code, shapes, uint64_t, 0);
+    uint32_t known = h->code->outlines->len;
+    uint64_t *runs = counts_runs(batch->counts, known);
+    struct runner runner = start(h, core, batch);
+    while (words < end && !batch_is_full(batch)) {
+        uint32_t id = stream_argument(*words), length = (uint32_t)*words;
+        const struct outline *outline = &outlines[id];
+        /* Any other type makes `length` too large. */
+        if (G_UNLIKELY(id >= known || length != outline->words || length >= (size_t)(end - words) ||
+                       outline->watch & watch))
+            break;
+        const uint64_t *shapes = all_shapes + outline->first_access,
+                       *shape = shapes + outline->fetches;
+        stream_fetches(&runner, h, outline, shapes, shape);
+        runs[id]++;
+        batch->instructions += outline->instructions;
+        batch->access_count += outline->fetches + outline->addresses;
+        batch->blocks[batch->block_count++] = id;
+        for (const uint64_t *stop = ++words + outline->addresses; words < stop;)
+            stream_access(&runner, h, *words++, shape++);
+        if (outline->watch >= WATCH_CALL) {
+            bool returns = outline->watch & WATCH_RETURN;
+            batch->transfers[batch->transfer_count] = (struct transfer){words[0], words[returns]};
+            batch->transfer_marks[batch->transfer_count++] =
+                (batch->block_count - 1) << TRANSFER_PLACE_SHIFT | outline->watch;
+            words += 1 + returns;
+        }
+    }
+    pause_runner(&runner, h);
+    batch->event_count = 0;
+    return words;
 }
 
 void tuned_end_batch(struct caches *core)
@@ -170,5 +149,5 @@ void tuned_end_batch(struct caches *core)
         return;
     shortcut->evictions = 0;
     while (shortcut->passing_count > 0)
-        shortcut->line_keys[shortcut->passing[--shortcut->passing_count]] = NO_KEY;
+        shortcut->lines[shortcut->passing[--shortcut->passing_count]].key = NO_KEY;
 }
