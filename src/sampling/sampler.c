@@ -134,11 +134,13 @@ static void take_round(struct sampler *sampler, GArray *rings, uint64_t settled_
 /* Waits for a ring to be half full, or a round to pass. False once nothing is being followed. */
 static bool wait_round(const GArray *rings)
 {
-    g_autofree struct pollfd *fds = g_new(struct pollfd, rings->len);
+    struct pollfd *fds = g_new(struct pollfd, rings->len);
     for (unsigned i = 0; i < rings->len; i++)
         fds[i] = (struct pollfd){.fd = g_array_index(rings, struct ring, i).fd, .events = POLLIN};
     poll(fds, rings->len, ROUND_MS);
-    return !(fds[0].revents & POLLHUP);
+    bool following = !(fds[0].revents & POLLHUP);
+    g_free(fds);
+    return following;
 }
 
 struct sampling sampler_follow(GArray *rings, struct child *child, const char *command,

@@ -34,7 +34,8 @@ def pmu(name, cpus=None, kind=SOFTWARE):
 
 
 def x86(vendor, family, model):
-    return {f"{CPU}/modalias": f"cpu:type:x86,ven{vendor:04X}fam{family:04X}mod{model:04X}:feature:"}
+    alias = f"cpu:type:x86,ven{vendor:04X}fam{family:04X}mod{model:04X}:feature:,0000"
+    return {f"{CPU}/modalias": alias}
 
 
 def stat_json(linefill, *words):
