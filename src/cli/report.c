@@ -5,7 +5,9 @@
 #include "report/formats.h"
 #include "report/views.h"
 
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { DEFAULT_TOP = 20 };
 
@@ -13,6 +15,7 @@ struct request {
     struct report report;
     const struct format *format;
     const char *output;
+    bool output_chosen;
     bool sorted;
     bool counters;
     const char *cpu; /* whose counters; NULL for the modelled one */
@@ -59,12 +62,16 @@ static struct request parse(int argc, char **argv)
             request.report.order = cli_metric(&report_command, "--sort", optarg);
         else if (letter == 't')
             request.report.top = cli_top(&report_command, optarg);
+        request.output_chosen |= letter == 'o';
         request.sorted |= letter == 's';
         request.counters |= letter == 'c';
     }
     if ((request.report.ledger || request.counters) && !request.format->shows_ledger)
         cli_usage_error(&report_command, "%s cannot be shown as %s; use text or json",
                         request.counters ? "--counters" : "--ledger", request.format->name);
+    if (request.report.view && request.format->ignores_view)
+        cli_usage_error(&report_command, "--by does not apply to %s; use text, json or csv",
+                        request.format->name);
     return request;
 }
 
@@ -94,6 +101,20 @@ static int save(const struct request *request)
     return error ? cli_fail(STATUS_FAILED, error) : STATUS_OK;
 }
 
+/* In the current folder, and named after the first profile. */
+static int save_unasked(struct request request)
+{
+    g_autofree char *stem = g_path_get_basename(request.report.profile->paths->pdata[0]);
+    if (g_str_has_suffix(stem, ".db"))
+        *strrchr(stem, '.') = '\0';
+    g_autofree char *path = g_strconcat(stem, request.format->suffix, NULL);
+    request.output = path;
+    int status = save(&request);
+    if (status == STATUS_OK)
+        cli_say("saved %s", path);
+    return status;
+}
+
 static int answer(struct request *request, const struct profile *profile)
 {
     request->report.profile = profile;
@@ -110,10 +131,12 @@ static int answer(struct request *request, const struct profile *profile)
     g_autoptr(GPtrArray) tables = request->counters ? dictionary_load(NULL, &error) : NULL;
     if (tables)
         request->report.counters = counters_table(profile, tables, request->cpu, &error);
-    if (error)
+    if (error || (request->format->check && !request->format->check(&error)))
         return cli_fail(STATUS_FAILED, error);
     if (request->output)
         return save(request);
+    if (request->format->suffix && !request->output_chosen && isatty(STDOUT_FILENO))
+        return save_unasked(*request);
     request->format->print(&request->report, stdout);
     return STATUS_OK;
 }
@@ -138,13 +161,15 @@ const struct command report_command = {
             "  --by VIEW          function, line, instruction, thread or process\n"
             "  --ledger           reconcile each level's misses with the next one's accesses\n"
             "  --counters[=CPU]   what the modelled CPU's own events would read, or another's\n"
-            "  --format FORMAT    text, json or csv\n"
+            "  --format FORMAT    text, json or csv; html, one page with everything; callgrind,\n"
+            "                     for KCachegrind; or folded, for flame graphs\n"
             "  --sort METRIC      order the rows by this, not by cycles\n"
             "  --top N            the rows that text shows: 20, or all\n"
             "  -o, --output FILE  write to FILE\n"
             "\n"
             "Examples:\n"
             "  linefill report --by line --sort stall_cycles\n"
+            "  linefill report --format html -o report.html\n"
             "  linefill report rank.*.db --by function --format csv -o functions.csv\n",
     .main = report_main,
 };

@@ -20,9 +20,13 @@ struct format {
     const char *name;
     void (*print)(const struct report *report, FILE *out);
     bool shows_ledger;
+    bool ignores_view;
+    bool (*check)(GError **error); /* whether the files that `print` needs are there; or NULL */
+    const char *suffix;            /* if it is no use on a terminal: of the file to write instead */
 };
 
 extern const struct format text_format, json_format, csv_format;
+extern const struct format html_format, callgrind_format, folded_format;
 
 /* All of them, ended by NULL. */
 extern const struct format *const formats[];

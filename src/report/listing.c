@@ -11,7 +11,7 @@ static bool *matching_functions(const struct profile *profile, const char *wante
     for (guint i = 0; i < profile->functions->len; i++) {
         const struct function *function = profile->functions->pdata[i];
         matches[function->id] =
-            name_matches(function->linked_name, wanted) ||
+            !wanted || name_matches(function->linked_name, wanted) ||
             (function_is_unknown(function) && strcmp(label_module(function->module), wanted) == 0);
     }
     return matches;
@@ -21,7 +21,7 @@ static bool *matching_functions(const struct profile *profile, const char *wante
 static bool *matching_frames(const struct profile *profile, const char *wanted)
 {
     bool *matches = g_new0(bool, profile->frames->len + 1);
-    for (guint i = 0; i < profile->frames->len; i++) {
+    for (guint i = 0; wanted && i < profile->frames->len; i++) {
         const struct frame *frame = profile->frames->pdata[i];
         matches[frame->id] = (frame->caller && matches[frame->caller->id]) ||
                              (frame->inlined && name_matches(frame->inlined, wanted));

@@ -12,7 +12,8 @@ struct listing {
 };
 
 /* An array of struct listing *, costliest first, which the caller unrefs. `wanted` is a function
- * (see name_matches), linked or inlined, or the file name of a module for its stripped code. */
+ * (see name_matches), linked or inlined, or the file name of a module for its stripped code.
+ * NULL finds every function. */
 GPtrArray *listings_find(const struct profile *profile, const char *wanted);
 
 #endif

@@ -28,7 +28,7 @@ void sources_free(struct sources *sources)
     g_free(sources);
 }
 
-const char *sources_line(struct sources *sources, const struct source_file *file, unsigned line)
+const struct source *sources_text(struct sources *sources, const struct source_file *file)
 {
     if (!g_hash_table_contains(sources->texts, file)) {
         const char *path = g_file_test(file->path, G_FILE_TEST_EXISTS) ? file->path : file->name;
@@ -37,7 +37,12 @@ const char *sources_line(struct sources *sources, const struct source_file *file
         if (source && file_modified(path) > sources->profile_created)
             g_ptr_array_add(sources->newer, (void *)path);
     }
-    return source_line(g_hash_table_lookup(sources->texts, file), line);
+    return g_hash_table_lookup(sources->texts, file);
+}
+
+const char *sources_line(struct sources *sources, const struct source_file *file, unsigned line)
+{
+    return source_line(sources_text(sources, file), line);
 }
 
 void sources_print_warnings(const struct sources *sources, const struct page *page)

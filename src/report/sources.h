@@ -11,6 +11,7 @@ struct sources *sources_new(const struct profile *profile);
 void sources_free(struct sources *sources);
 
 /* From the file's path, or else its name in the current folder. NULL if it is not to be had. */
+const struct source *sources_text(struct sources *sources, const struct source_file *file);
 const char *sources_line(struct sources *sources, const struct source_file *file, unsigned line);
 
 /* Warns of each file read so far that is newer than the profile. */

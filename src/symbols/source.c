@@ -29,7 +29,7 @@ struct source *source_read(const char *path)
         char *line = text, *end = text + strcspn(text, "\r\n");
         text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
         *end = '\0';
-        g_ptr_array_add(source->lines, g_strchomp(line + strspn(line, " \t")));
+        g_ptr_array_add(source->lines, g_strchomp(line));
     }
     return source;
 }
@@ -43,9 +43,15 @@ void source_free(struct source *source)
     g_free(source);
 }
 
-const char *source_line(const struct source *source, unsigned line)
+const char *source_indented_line(const struct source *source, unsigned line)
 {
     return source && line - 1 < source->lines->len ? source->lines->pdata[line - 1] : NULL;
+}
+
+const char *source_line(const struct source *source, unsigned line)
+{
+    const char *text = source_indented_line(source, line);
+    return text ? text + strspn(text, " \t") : NULL;
 }
 
 uint32_t source_line_hash(const struct source *source, unsigned line)

@@ -13,6 +13,9 @@ void source_free(struct source *source);
 /* Without the white space around it. Lines start at 1. NULL if there is no such line. */
 const char *source_line(const struct source *source, unsigned line);
 
+/* The same, with the white space before it. */
+const char *source_indented_line(const struct source *source, unsigned line);
+
 /* FNV-1a of the line's bytes other than white space. 0 if there is no such line. */
 uint32_t source_line_hash(const struct source *source, unsigned line);
 

@@ -1,0 +1,63 @@
+// The columns that show a row's cost. A cell is blank where its figure is 0.
+"use strict";
+
+function numberColumn(title, help, number, text) {
+  const value = (row) => number(row.cost);
+  return { title, help, value, cell: (row) => element("td", {}, value(row) && text(value(row), row.cost)) };
+}
+
+function shareColumn(title, metric) {
+  const value = (row) => shareOf(row.cost, metric);
+  const cell = (row) => element("td.share", { style: `--width: ${value(row) * 100}%` },
+    value(row) && percent(value(row), 1));
+  return { title, help: `Its share of the whole run's ${metric}`, value, cell };
+}
+
+function metricColumn(metric, title = metric) {
+  const value = (row) => valueOf(row.cost, metric);
+  const cell = (row) => element("td", { title: exact(value(row)) }, value(row) && figure(metric, value(row)));
+  return { title, value, cell };
+}
+
+function marginColumns() {
+  if (run.order !== "cycles" || !run.estimated.includes("cycles")) return [];
+  return [numberColumn("±", "Half the 95% interval of the sampling", (cost) => valueOf(cost, "margin"),
+    (share) => faint(percent(share)))];
+}
+
+function shareColumns() {
+  const isBoth = has("samples") && run.order !== "samples";
+  return [shareColumn(isBoth ? "modelled" : "share", run.order), isBoth && shareColumn("measured", "samples")]
+    .filter(Boolean);
+}
+
+const metricColumns = (...metrics) => [...new Set(metrics)].filter(has).map((metric) => metricColumn(metric));
+
+function waitColumns() {
+  if (!isTimed) return [];
+  return [
+    numberColumn("waiting", "The part of its own time spent waiting for memory",
+      (cost) => ratio(valueOf(cost, "stall_cycles"), cost.cycles), (share) => percent(share)),
+    numberColumn("in flight", "Misses in flight while it waited: 1 for a pointer chase",
+      inFlight, (misses) => misses.toFixed(1)),
+  ];
+}
+
+function serverColumns() {
+  if (!dataLevels.length) return [];
+  return [numberColumn("served by", "The level that served most of its first-level misses",
+    (cost) => valueOf(cost, "served"), (share, cost) => `${cost.server} ${percent(share)}`)];
+}
+
+const missMetrics = dataLevels.map((level) => `${level}.misses`);
+
+// For a narrow table, or one with code beside it.
+function briefColumns() {
+  return [...shareColumns(), ...metricColumns("stall_cycles", missMetrics[0]), ...serverColumns()];
+}
+
+function fullColumns() {
+  const others = ["stall_cycles", ...missMetrics, "walks", "instructions", !isTimed && "raw_samples"];
+  return [...shareColumns(), metricColumn(run.order), ...marginColumns(), ...waitColumns(),
+    ...metricColumns(...others.filter((metric) => metric !== run.order))];
+}

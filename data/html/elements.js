@@ -1,0 +1,77 @@
+// Building blocks. Strings become text nodes, never markup, so users' text stays text.
+"use strict";
+
+// element("td.text.faint", {title: "..."}, "words", child). Empty attributes and children are skipped.
+function element(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const isDrawn = ["svg", "path", "rect"].includes(tag);
+  const node = document.createElementNS(
+    isDrawn ? "http://www.w3.org/2000/svg" : document.documentElement.namespaceURI, tag);
+  node.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== undefined && value !== null) node.setAttribute(name, value);
+  }
+  return fill(node, ...children);
+}
+
+function fill(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return node;
+}
+
+const note = (...words) => element("p.note", {}, ...words);
+const faint = (...words) => element("span.faint", {}, ...words);
+const swatch = (colour) => element("span.swatch", { style: `background: var(--${colour})` });
+
+function card(id, title, controls, ...body) {
+  return element("section", { id, "aria-label": title },
+    element("div.title", {}, element("h2", {}, title), controls), body);
+}
+
+// The parts of a bar or a band. Each slice has a name, a colour and a value.
+function slicesOf(slices) {
+  const whole = sum(slices, (slice) => slice.value);
+  return slices.filter((slice) => slice.value > 0).map((slice) => element("div", {
+    style: `flex: ${slice.value / whole}; background: var(--${slice.colour})`,
+    title: `${slice.name}: ${percent(slice.value / whole, 1)}`,
+  }));
+}
+
+// Buttons of which one is pressed: at first, the first.
+function choices(label, names, choose) {
+  const buttons = names.map((name, index) => element("button", {
+    "aria-pressed": index === 0,
+    onclick: () => {
+      buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === index));
+      choose(index);
+    },
+  }, name));
+  return element("div.choices", { role: "group", "aria-label": label }, buttons);
+}
+
+function searchBox(label, search) {
+  return element("input", {
+    type: "search", placeholder: label, "aria-label": label,
+    oninput: (event) => search(event.target.value.trim().toLowerCase()),
+  });
+}
+
+function menu(label, names, choose) {
+  return element("select", { "aria-label": label, onchange: (event) => choose(event.target.selectedIndex) },
+    names.map((name) => element("option", {}, name)));
+}
+
+// A link within the page, which makes its target show something first.
+function jump(id, prepare, ...words) {
+  return element("a", { href: `#${id}`, onclick: (event) => { event.preventDefault(); prepare(); } }, words);
+}
+
+// Runs `actions[key]`, in place of what the browser would do.
+function onKeys(actions) {
+  return (event) => {
+    if (!Object.hasOwn(actions, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    actions[event.key]();
+  };
+}

@@ -1,0 +1,51 @@
+// The profile, as src/report/html_data.c describes it, and its numbers as text.
+"use strict";
+
+const run = JSON.parse(document.getElementById("figures").textContent);
+
+const has = (metric) => metric in run.total;
+const ratio = (part, whole) => (whole ? part / whole : 0);
+const sum = (things, value) => things.reduce((total, thing) => total + value(thing), 0);
+
+// A cost leaves out its zeros.
+const valueOf = (cost, metric) => cost[metric] ?? 0;
+const totalOf = (metric) => valueOf(run.total, metric);
+const shareOf = (cost, metric) => ratio(valueOf(cost, metric), totalOf(metric));
+const inFlight = (cost) => ratio(valueOf(cost, "in_flight_cycles"), cost.stall_cycles);
+
+const dataLevels = ["l1d", "l1", "l2", "l3"].filter((level) => has(`${level}.accesses`));
+const isTimed = totalOf("cycles") > 0;
+
+// Below this share of the time spent waiting, places are ranked by all their time, as in text.
+const MEMORY_MATTERS = 0.05;
+const waitingShare = ratio(totalOf("stall_cycles"), totalOf("cycles"));
+
+// Three significant digits.
+function scaled(value, base, units) {
+  let unit = 0;
+  for (; value >= base - 0.5 && unit < units.length - 1; unit++) value /= base;
+  return `${value >= 100 ? Math.round(value) : Number(value.toPrecision(3))} ${units[unit]}`.trim();
+}
+
+const count = (value) => scaled(value, 1000, ["", "k", "M", "G", "T", "P", "E"]);
+const bytes = (value) => scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+const exact = (value) => `${value}`.replace(/\B(?=(\d{3})+$)/g, ",");
+const plural = (number, noun) => `${exact(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+function seconds(cycles) {
+  const nanoseconds = (cycles / run.clockHz) * 1e9;
+  return cycles ? scaled(nanoseconds, 1000, ["ns", "µs", "ms", "s"]) : "0";
+}
+
+// "~3.2 M" for an estimate.
+function figure(metric, value = totalOf(metric)) {
+  return (value && run.estimated.includes(metric) ? "~" : "") + count(value);
+}
+
+// "<1%" and ">99%" rather than a false 0% or 100%.
+function percent(share, decimals = 0) {
+  const step = 10 ** -decimals;
+  if (share > 0 && share * 100 < step / 2) return `<${step.toFixed(decimals)}%`;
+  if (share < 1 && share * 100 >= 100 - step / 2) return `>${(100 - step).toFixed(decimals)}%`;
+  return `${(share * 100).toFixed(decimals)}%`;
+}

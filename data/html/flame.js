@@ -1,0 +1,112 @@
+// The flame graph, callers on top. A frame is as wide as its cost, and as warm as its waiting.
+"use strict";
+
+const NARROWEST_FRAME = 0.002; // of the width; zooming in shows the rest
+
+function flameTree() {
+  const root = { name: "all", own: 0, total: totalOf(run.order), cycles: totalOf("cycles"),
+    stall: totalOf("stall_cycles"), callees: [] };
+  const byId = new Map();
+  for (const frame of run.flame.frames) { // widest first, so each comes after its caller
+    const node = { ...frame, caller: byId.get(frame.caller) ?? root, callees: [] };
+    node.caller.callees.push(node);
+    byId.set(frame.id, node);
+  }
+  return root;
+}
+
+function frameText(frame) {
+  const share = (value) => percent(value / totalOf(run.order), 1);
+  return `: ${share(frame.total)} of ${run.order} (${count(frame.total)})` +
+    (frame.function ? `, ${share(frame.own)} in itself` : "") +
+    (frame.cycles ? `; waiting ${percent(frame.stall / frame.cycles)} of its time` : "");
+}
+
+class FlameGraph {
+  constructor() {
+    this.root = this.current = flameTree();
+    this.sought = "";
+    this.readout = element("p.clipped", {});
+    this.matched = note();
+    this.node = element("div.flame", { role: "group", "aria-label": "Frames", onkeydown: onKeys({
+      ArrowUp: () => this.focus(this.current.caller),
+      ArrowDown: () => this.focus(this.current.callees.find((callee) => this.buttons.has(callee))),
+      ArrowLeft: () => this.focus(this.beside(-1)),
+      ArrowRight: () => this.focus(this.beside(1)),
+      Escape: () => this.zoomTo(this.root).focus(this.current),
+    }) });
+    this.zoomTo(this.root).describe(this.root);
+  }
+
+  zoomTo(zoomed) {
+    this.buttons = new Map();
+    this.rows = [];
+    const callers = [];
+    for (let caller = zoomed.caller; caller; caller = caller.caller) callers.unshift(caller);
+    callers.forEach((caller, depth) => this.place(caller, depth, 0, 1));
+    this.placeTree(zoomed, callers.length, 0, zoomed.total);
+    this.node.style.height = `calc(${this.rows.length} * var(--row))`;
+    fill(this.node, [...this.buttons.values()]);
+    if (!this.buttons.has(this.current)) this.current = zoomed;
+    this.buttons.get(this.current).tabIndex = 0;
+    this.search(this.sought);
+    return this;
+  }
+
+  placeTree(frame, depth, left, whole) {
+    this.place(frame, depth, left, frame.total / whole);
+    for (const callee of frame.callees.filter(({ total }) => total / whole >= NARROWEST_FRAME)) {
+      this.placeTree(callee, depth + 1, left, whole);
+      left += callee.total / whole;
+    }
+  }
+
+  place(frame, depth, left, width) {
+    (this.rows[depth] ??= []).push(frame);
+    this.buttons.set(frame, element("button.heated.clipped", {
+      style: `top: calc(${depth} * var(--row)); left: ${100 * left}%; width: ${100 * width}%;` +
+        `--share: ${ratio(frame.stall, frame.cycles)}`,
+      tabindex: -1, title: frame.name + frameText(frame),
+      onclick: () => this.zoomTo(frame).focus(frame), onpointerenter: () => this.describe(frame),
+    }, frame.name));
+  }
+
+  beside(step) {
+    const row = this.rows.find((frames) => frames.includes(this.current));
+    return row[row.indexOf(this.current) + step];
+  }
+
+  // Only one frame is a stop of the Tab key; the arrows reach the others.
+  focus(frame) {
+    if (!frame) return;
+    this.buttons.get(this.current).tabIndex = -1;
+    this.current = frame;
+    Object.assign(this.buttons.get(frame), { tabIndex: 0 }).focus();
+    this.describe(frame);
+  }
+
+  describe(frame) {
+    fill(this.readout, element("strong", {}, linkToCode({ function: frame.function }, frame.name)), frameText(frame));
+  }
+
+  search(sought) {
+    this.sought = sought;
+    const matches = (frame) => frame !== this.root && frame.name.toLowerCase().includes(sought);
+    const covered = (frame) => (matches(frame) ? frame.total : sum(frame.callees, covered));
+    this.buttons.forEach((button, frame) => button.classList.toggle("unmatched", sought !== "" && !matches(frame)));
+    fill(this.matched, sought && `${percent(covered(this.root) / this.root.total, 1)} matched`);
+  }
+}
+
+function flameCard() {
+  const { frames, count: all, hasCallers } = run.flame;
+  if (!frames.length) return null;
+  const graph = new FlameGraph();
+  return card("flame", "Flame graph", [
+    isTimed && note("working", element("span.scale", {}), "waiting"),
+    searchBox("Find a function", (sought) => graph.search(sought)), graph.matched,
+  ], graph.readout, graph.node,
+  note("Click or Enter zooms in, Escape zooms out, and the arrow keys move. ",
+    !hasCallers && "This profile has no call paths, so functions stand under their modules. ",
+    all > frames.length && `It holds the ${exact(frames.length)} widest of ${exact(all)} frames; --format folded has all.`));
+}

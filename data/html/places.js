@@ -1,0 +1,66 @@
+// What to look at first: the findings, then the other lines that cost the most.
+"use strict";
+
+const MOST_PLACES = 5;
+const WORTH_SHOWING = 0.01; // of the time
+const ONE_AT_A_TIME = 1.25; // misses in flight
+
+function placeItem(share, place, kind, ...details) {
+  return element("li.place", {}, element("strong", {}, percent(share)), element("div", {},
+    element("p.clipped", {},
+      kind && element("span.kind", {}, kind),
+      element("strong", {}, linkToCode(place, place.where)), element("span", {}, place.owner),
+      element("code", {}, place.source)),
+    details));
+}
+
+function findingItem(finding) {
+  return placeItem(ratio(finding.cycles, totalOf("cycles")), finding.place, finding.kind,
+    element("p", {}, finding.evidence, " ", linkToLayout(finding.object)),
+    element("p.advice", {}, finding.advice));
+}
+
+function missesText(cost) {
+  if (!cost.server) return "";
+  const overlap = inFlight(cost) >= ONE_AT_A_TIME
+    ? `, ${inFlight(cost).toFixed(1)} in flight at a time` : inFlight(cost) ? ", one at a time" : "";
+  return `${count(cost.demandMisses)} ${dataLevels[0]} misses, ` +
+    `${percent(cost.served)} served by ${cost.server}${overlap}.`;
+}
+
+// A place is a line; without lines, a function; and in stripped code, an instruction.
+function placeRows() {
+  const rowsBy = (view) => run.tables.find((table) => table.name === view).rows;
+  const withCode = (row) => {
+    const [where, code] = row.label.split("  ");
+    return { ...row, place: { ...row.place, where, owner: "", source: code } };
+  };
+  return [...rowsBy("line").filter((row) => !row.place.isStripped),
+    ...rowsBy("instruction").filter((row) => row.place.isStripped).map(withCode)];
+}
+
+function hotItems(byWaiting, findings) {
+  const share = (row) => byWaiting
+    ? ratio(valueOf(row.cost, "stall_cycles"), totalOf("cycles")) : shareOf(row.cost, run.order);
+  const isFound = ({ place }) => findings.some((finding) =>
+    (place.isStripped ? ["function", "address"] : ["function", "file", "line"]).every((key) => finding.place[key] === place[key]));
+  return placeRows()
+    .filter((row) => !isFound(row))
+    .sort((a, b) => share(b) - share(a))
+    .filter((row, rank) => share(row) >= WORTH_SHOWING || (rank === 0 && !findings.length))
+    .slice(0, Math.max(MOST_PLACES - 2 * findings.length, 0))
+    .map((row) => placeItem(share(row), row.place, null, byWaiting && note(missesText(row.cost))));
+}
+
+// Whatever the rest of the page is sorted by, findings are shares of the time.
+function placesCard() {
+  const findings = run.findings ?? [];
+  const isByTime = ["cycles", "samples"].includes(run.order);
+  const byWaiting = run.order === "cycles" && waitingShare >= MEMORY_MATTERS;
+  const others = findings.length && !byWaiting ? [] : hotItems(byWaiting, findings);
+  const items = [...findings.map(findingItem), ...others];
+  const title = findings.length ? "What to change"
+    : byWaiting ? "Where it waits" : isByTime ? "Where the time goes" : `Most ${run.order}`;
+  return card("places", title, note(`Share of the run's ${isByTime || findings.length ? "time" : run.order}`),
+    items.length ? element("ol", {}, items) : note(`No ${run.order} were counted.`));
+}

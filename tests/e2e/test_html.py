@@ -1,0 +1,161 @@
+"""report --format html, opened in headless Chromium."""
+import os
+import pty
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from made_profile import made_profile
+
+CHASE = {"instructions": 100, "cycles": 9000, "stall_cycles": 8000, "stall_cycles.memory": 8000,
+         "in_flight_cycles": 8000, "l1d.accesses": 100, "l1d.accesses.load": 100,
+         "l1d.misses": 100, "l1d.misses.load": 100, "memory.reads": 100}
+PLACES = [("walk", [("list.c", 2)], CHASE),
+          ("main", [("list.c", 4)], {"instructions": 900, "cycles": 1000, "compute_cycles": 1000})]
+MARKUP = "</script><script>document.title='ran'</script><!--<b>&amp;@FIGURES@"
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--window-size=1400,900"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("chromium and chromedriver are not on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
+        yield driver
+
+
+class Page:
+    def __init__(self, browser, linefill):
+        self.browser, self.linefill = browser, linefill
+
+    def open(self, *words):
+        self.linefill("report", *words, "--format", "html", "-o", "report.html")
+        self.browser.get((self.linefill.folder / "report.html").as_uri())
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)"
+        return [" ".join(text.split()) for text in self.browser.execute_script(script, selector)]
+
+    def text(self, selector):
+        return self.texts(selector)[0]
+
+    def press(self, selector, *keys):
+        """Types at an element, and returns the text of the one that then has the focus."""
+        codes = pytest.importorskip("selenium.webdriver").Keys
+        target = self.browser.find_element("css selector", selector)
+        for key in keys:
+            target.send_keys(getattr(codes, key, key))
+            target = self.browser.switch_to.active_element
+        return " ".join(target.text.split())
+
+    def use_everything(self):
+        """Presses every button, and picks every entry of every menu."""
+        self.browser.execute_script("""
+            for (const button of document.querySelectorAll("button")) button.click();
+            for (const menu of document.querySelectorAll("select"))
+                for (menu.selectedIndex = 0; menu.selectedIndex >= 0; menu.selectedIndex++)
+                    menu.dispatchEvent(new Event("change"));""")
+
+
+@pytest.fixture
+def page(browser, linefill):
+    yield Page(browser, linefill)
+    assert browser.get_log("browser") == []
+
+
+@pytest.fixture
+def profile(tmp_path):
+    (tmp_path / "list.c").write_text("while (p)\r\n    s += p->val;\r\n\r\nbuild();\r\n")
+    return made_profile(tmp_path / "list.db", PLACES)
+
+
+def test_the_figures_are_the_profiles(page, profile):
+    page.open()
+    assert page.text("h1") == "Waiting for memory 80% of the time"
+    assert page.texts(".legend li") == ["dram 80%", "compute 10%"]
+    assert page.texts(".place") == [
+        "80% list.c:2walks += p->val; 100 l1d misses, 100% served by dram, one at a time."]
+    assert page.texts(".link") == ["loads 100", "reads 100"]
+    assert "moved 6.25 KiB mean 640 MB/s waited for 80%" in page.texts(".box")[-1]
+    assert "90.0% 8 k 100 dram 100% 1.0 100 2 s += p->val;" in page.texts(".listing tr")
+    assert page.texts(".flame button") == ["all", "prog", "walk", "main"]
+    assert page.browser.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def test_the_keyboard_reaches_everything(page, profile):
+    page.open()
+    page.press("#tables th:last-child button", "ENTER")
+    assert page.texts("#tables tbody a") == ["main", "walk"]
+    assert page.press("#tables tbody a", "ENTER").endswith("4 build();")
+    page.press("#tables input", "wal")
+    assert page.texts("#tables tbody a") == ["walk"]
+    assert page.press(".flame button", "DOWN", "DOWN", "RIGHT", "ENTER") == "main"
+    assert page.texts(".flame button") == ["all", "prog", "main"]
+    assert page.press(".flame button:last-child", "ESCAPE", "LEFT") == "walk"
+    before = page.browser.execute_script("return getComputedStyle(document.body).color")
+    page.press("#theme", "ENTER")
+    assert page.browser.execute_script("return getComputedStyle(document.body).color") != before
+
+
+def test_users_text_stays_text(page, tmp_path):
+    (tmp_path / "<img>.c").write_bytes(MARKUP.encode() + b"\xff\n")
+    made_profile(tmp_path / "p.db", [(MARKUP, [("<img>.c", 1)], CHASE)], command=MARKUP,
+                 module=("/<b>prog", "aa"))
+    page.open()
+    assert page.text("#tables tbody a") == page.text("#listings strong") == MARKUP
+    assert page.text(".place code") == MARKUP + "\ufffd"
+    page.use_everything()
+    assert page.browser.title == MARKUP + " – linefill"
+    assert page.texts("main script, img, b") == []
+
+
+def test_a_recorded_profile_claims_no_more_than_it_has(page, tmp_path):
+    made_profile(tmp_path / "p.db", [("???", [], {"samples": 30}), ("f", [], {"samples": 10})],
+                 modelled=0, recorded=1, machine=None, machine_file=None, clock_hz=0, complete=0)
+    page.open()
+    assert page.texts(".place") == ["75% prog+0x0movq 8(%rax), %rax", "25% progf"]
+    assert "incomplete" in page.text(".alarm") and page.texts("#flow, .legend") == []
+    page.use_everything()
+    assert not re.search("NaN|undefined|null|Infinity", page.text("main"))
+
+
+def test_an_empty_profile_has_a_page(page, tmp_path):
+    made_profile(tmp_path / "p.db", [("f", [], {"cycles": 0})])
+    page.open()
+    assert "No cycles were counted" in page.text("#places")
+
+
+def test_what_is_left_out_is_said(page, tmp_path):
+    made_profile(tmp_path / "p.db", [(f"f{i}", [], {"cycles": 1}) for i in range(10000)])
+    page.open()
+    assert "the 1,000 of 10,000 rows with the most cycles, which is 10%" in page.text("#tables")
+    assert "The 50 costliest of 10,000 functions" in page.text("#listings")
+    assert "the 8,000 widest of 10,001 frames" in page.text("#flame")
+
+
+def test_a_terminal_gets_a_file_instead(linefill, profile):
+    reader, terminal = pty.openpty()
+    done = subprocess.run([linefill.path, "report", "--format", "html"], cwd=linefill.folder,
+                          stdout=terminal, stderr=subprocess.PIPE, text=True, timeout=60)
+    os.close(reader)
+    os.close(terminal)
+    assert "saved list.html" in done.stderr
+    assert profile.with_suffix(".html").read_text() == linefill("report", "--format=html").stdout
+
+
+def test_missing_page_files_are_an_error(linefill, profile, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "old.html").write_text("old")
+    linefill.path = shutil.copy(linefill.path, tmp_path / "bin")
+    assert "page.html" in linefill("report", "--format=html", "-o", "old.html", status=1).stderr
+    assert (tmp_path / "old.html").read_text() == "old"
