@@ -18,6 +18,15 @@ CREATE TABLE frame(id, file, line, inlined, caller, text_hash);
 CREATE TABLE instruction(function, address, frame, isa, code, cost);
 CREATE TABLE process(id, pid, parent_pid, command);
 CREATE TABLE thread(process, number, cost);
+CREATE TABLE call_path(id, caller, call, function, cut, cycles, stall_cycles);
+CREATE TABLE moment(instructions, cycles, stall_cycles);
+CREATE TABLE object(id, kind, name, function, address, frame, bytes, blocks, type, element_bytes,
+                    line_use);
+CREATE TABLE field(id, object, name, type, offset, bytes, cost);
+CREATE TABLE pattern(function, address, field, share, stride, strided, dependent, period, line_use,
+                     prefetch);
+CREATE TABLE contention(function, address, field, offset, thread, writer_function, writer_address,
+                        writer_field, writer_offset, writer_thread, true_sharing, misses);
 """
 MACHINE = "[core]\nclock = 1GHz\n[l1d]\nsize = 32K\nways = 8\nline = 64\n"
 LOAD = bytes.fromhex("488b4008")  # movq 8(%rax), %rax
@@ -66,3 +75,12 @@ def made_profile(path, places, module=("/bin/prog", "aa"), **facts):
             for row in values:
                 database.execute(f"INSERT INTO {table} VALUES({','.join('?' * len(row))})", row)
     return path
+
+
+def add_rows(path, table, *rows):
+    """A dict in a row is a cost."""
+    with closing(sqlite3.connect(path)) as database, database:
+        names = [name for name, in database.execute("SELECT name FROM metric ORDER BY id")]
+        for row in rows:
+            database.execute(f"INSERT INTO {table} VALUES({','.join('?' * len(row))})",
+                             [packed(cell, names) if type(cell) is dict else cell for cell in row])

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from made_profile import made_profile
+from made_profile import add_rows, made_profile
 
 PLACES = [("walk", [("list.c", 2)], {"cycles": 9000, "stall_cycles": 8000, "l1d.misses": 100}),
           ("main", [("list.h", 1), ("list.c", 5)], {"cycles": 900, "l1d.misses": 7}),
@@ -55,6 +55,35 @@ def test_folded_without_call_paths_stands_functions_on_modules(linefill, tmp_pat
     made_profile(tmp_path / "p.db", PLACES)
     assert folded(linefill) == {"prog;walk": 9000, "prog;main": 900, "prog;??? in prog": 100}
     assert folded(linefill, "--sort", "l1d.misses") == {"prog;walk": 100, "prog;main": 7}
+
+
+def test_a_function_is_shared_among_its_callers(linefill, tmp_path):
+    path = made_profile(tmp_path / "p.db", [
+        ("main", [("a.c", 1)], {"instructions": 3, "cycles": 10}),
+        ("load", [("a.c", 9)], {"instructions": 5, "cycles": 20}),
+        ("copy", [("b.c", 2)], {"cycles": 900, "stall_cycles": 600, "l1d.misses": 100}),
+        ("rare", [("b.c", 7)], {"l1d.misses": 1})])
+    add_rows(path, "call_path", (1, None, None, 1, 0, 10, 0), (2, 1, 0x1000, 2, 0, 20, 0),
+             (3, 2, 0x1004, 3, 0, 600, 600), (4, None, None, 3, 1, 300, 0))
+    assert folded(linefill) == {"main": 10, "main;load": 20, "main;load;copy": 600,
+                                "[callers unknown];copy": 300}
+    assert folded(linefill, "--sort", "stall_cycles") == {"main;load;copy": 600}
+    assert folded(linefill, "--sort", "l1d.misses") == {
+        "main;load;copy": 67, "[callers unknown];copy": 33, "[callers unknown];rare": 1}
+    assert annotate(linefill, "--inclusive=yes")["a.c:main"] == {
+        "Cycles": 630, "StallCycles": 600, "Instructions": 8, "L1dMisses": 67}
+    assert "calls=5 " in linefill("report", "--format", "callgrind").stdout
+
+
+def test_exports_of_a_real_run_have_its_totals(linefill, build):
+    linefill("run", "--machine", "cortex-a7", build("tests/programs/two_loads.c"), 20000)
+    total, events = linefill.json("report", "--by", "process")["total"], annotate(linefill)[""]
+    named = {re.sub("[._]", "", metric): value for metric, value in total.items()}
+    assert len(events) > 15 and events == {event: named[event.lower()] for event in events}
+    for metric in "cycles", "l1d.misses":
+        stacks = folded(linefill, "--sort", metric)
+        assert sum(stacks.values()) == total[metric]
+        assert any(";main;walk" in stack for stack in stacks)
 
 
 def test_names_cannot_break_the_formats(linefill, tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from made_profile import made_profile
+from made_profile import add_rows, made_profile
 
 CHASE = {"instructions": 100, "cycles": 9000, "stall_cycles": 8000, "stall_cycles.memory": 8000,
          "in_flight_cycles": 8000, "l1d.accesses": 100, "l1d.accesses.load": 100,
@@ -105,6 +105,24 @@ def test_the_keyboard_reaches_everything(page, profile):
     before = page.browser.execute_script("return getComputedStyle(document.body).color")
     page.press("#theme", "ENTER")
     assert page.browser.execute_script("return getComputedStyle(document.body).color") != before
+
+
+def test_the_timeline_and_the_layout(page, profile):
+    add_rows(profile, "moment", (900, 1000, 0), (100, 9000, 8000))
+    add_rows(profile, "object",
+             (1, "global", "nodes", None, None, None, 3200, 0, "struct <b>", 32, 0.25),
+             (2, "none", "no data", None, None, None, 0, 0, None, 0, 0))
+    add_rows(profile, "field", (1, 1, "next", "void *", 0, 8, None),
+             (2, 1, "val", "long", 16, 8, CHASE), (3, 2, None, None, 0, 0, PLACES[1][2]))
+    page.open()
+    page.press(".canvas", "END")
+    assert page.text("#timeline [aria-live]") == (
+        "1 µs to 10 µs: waiting 89%, 90.0 cycles per instruction")
+    assert "struct <b>: 32 B · 3.13 KiB in all · 25% of each" in page.text("#layouts")
+    assert page.texts(".bytes > *") == ["next not seen", "val 90%"]
+    assert page.browser.execute_script(
+        "const {left, width} = document.querySelector('.bytes .heated').style;"
+        "return [left, width]") == ["50%", "25%"]
 
 
 def test_users_text_stays_text(page, tmp_path):
