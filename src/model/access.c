@@ -52,6 +52,16 @@ static uint64_t *miss(struct hierarchy *h, struct node *node, uint64_t *set, uin
     return way;
 }
 
+static void remember(struct hierarchy *h, struct node *node, uint64_t access, const uint64_t *way)
+{
+    struct shortcut *shortcut = node->shortcut;
+    bool is_fifo = node->cache.replacement == REPLACE_FIFO;
+    struct stamps stamps = {is_fifo ? &shortcut->unused_stamp : cache_stamp(&node->cache, way),
+                            h->page_stamp};
+    access_remember(h, shortcut, access, stamps, kinds_follows(&node->kinds, cache_key(*way)),
+                    shortcut->shift);
+}
+
 static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, enum cause cause,
                      uint64_t address, unsigned bytes)
 {
@@ -75,7 +85,7 @@ static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, 
     } else if (way && cause <= CAUSE_FETCH) {
         *way |= kind == OP_STORE ? TAG_DIRTY : 0;
         if (!snoop.is_contested && address <= STREAM_ADDRESS_MASK)
-            access_remember(h, node, kind, address, way);
+            remember(h, node, address | access_shape(kind, 1), way);
     }
     if (h->lesson_count)
         levels_prefetch(h);

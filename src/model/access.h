@@ -12,22 +12,19 @@
 /* Takes any access of the batch in hand. */
 void access_take(struct hierarchy *h, uint32_t place);
 
-/* Lets later accesses of this kind to the line in `way` take the shortcut. */
-static inline void access_remember(struct hierarchy *h, struct node *node, enum op_kind kind,
-                                   uint64_t address, uint64_t *way)
+/* Lets later accesses like this one take the shortcut. `shift` is the shortcut's. */
+static ALWAYS_INLINE void access_remember(const struct hierarchy *h, struct shortcut *shortcut,
+                                          uint64_t access, struct stamps stamps, bool is_followed,
+                                          unsigned shift)
 {
-    struct shortcut *shortcut = node->shortcut;
-    uint64_t access = address | access_shape(kind, 1);
-    size_t place = shortcut_line_place(access, shortcut->shift);
+    size_t place = shortcut_line_place(access, shift);
     /* To tell the kinds of miss, a followed line's uses must be seen: all, or one now and then. */
-    if (kinds_follows(&node->kinds, cache_key(*way))) {
+    if (G_UNLIKELY(is_followed)) {
         if (h->options.exact || shortcut->passing_count == SHORTCUT_PASSING)
             return;
         shortcut->passing[shortcut->passing_count++] = place;
     }
-    bool is_fifo = node->cache.replacement == REPLACE_FIFO;
-    uint64_t *stamp = is_fifo ? &shortcut->unused_stamp : cache_stamp(&node->cache, way);
-    shortcut_add_line(shortcut, place, access, (struct stamps){stamp, h->page_stamp});
+    shortcut_add_line(shortcut, place, access & shortcut_line_mask(shift), stamps);
 }
 
 /* A load by `site` on a wrong path, just before the batch's access `place`. */

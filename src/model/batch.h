@@ -16,8 +16,9 @@
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
-/* About 12,000 instructions: long beside the core's window, and small enough to stay in L2. */
-enum { BATCH_BLOCKS = 2048, BATCH_ACCESSES = 8192 };
+/* About 12,000 instructions: long beside the core's window, and small enough to stay in L2. Only
+ * code with very long blocks meets the limit on accesses. */
+enum { BATCH_BLOCKS = 2048, BATCH_ACCESSES = 32768 };
 
 /* The largest block, fetched through the shortest lines. */
 enum {

@@ -165,7 +165,13 @@ static struct outline outline_of(struct code *code, const struct definition *d)
     struct outline outline = {.first_access = code->access_sites->len};
     add_fetches(code, d);
     outline.fetches = code->access_sites->len - outline.first_access;
-    for (unsigned i = 0; i < G_N_ELEMENTS(outline.fetch_places) && outline.fetches; i++) {
+    const struct machine_level *level = &code->machine->levels[fetch_level(code->machine)];
+    bool has_places =
+        outline.fetches == 1 || (outline.fetches == 2 && level->size / level->line > level->ways);
+    for (unsigned i = 0; i < G_N_ELEMENTS(outline.fetch_places); i++) {
+        outline.fetch_places[i] = SHORTCUT_LINES;
+        if (!has_places)
+            continue;
         uint64_t fetch =
             *CODE_AT(code, shapes, uint64_t, outline.first_access + i * (outline.fetches - 1));
         outline.fetch_places[i] = shortcut_line_place(fetch, shortcut_shift(code->machine));

@@ -50,7 +50,8 @@ struct outline {
     uint16_t words;       /* in each run */
     uint8_t instructions; /* that retire */
     uint8_t watch;
-    uint16_t fetch_places[2]; /* of its first and last, in the shortcut */
+    uint16_t
+        fetch_places[2]; /* of its first and last in the shortcut, or a place that is never used */
 };
 
 /* An op, or an instruction that has none, as the core times it. Step n fills slot

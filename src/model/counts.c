@@ -48,15 +48,21 @@ static uint64_t carry_key(const struct row *row, unsigned counter)
     return (uint64_t)row->site * COUNTERS + counter;
 }
 
-void counts_carry(struct counts *counts, struct row *row, unsigned counter)
+void counts_carry(struct counts *counts, struct row *row, unsigned counter, uint64_t amount)
 {
-    row->has_carried = true;
-    *table_get(&counts->carries, carry_key(row, counter)) += UINT8_MAX + 1;
+    row->has_carried[counter / 8] |= 1U << counter % 8;
+    *table_get(&counts->carries, carry_key(row, counter)) += amount;
 }
 
-uint64_t counts_value(const struct counts *counts, const struct row *row, unsigned counter)
+void counts_add_many(struct counts *counts, struct row *row, unsigned counter, uint64_t amount)
 {
-    const uint64_t *carried =
-        row->has_carried ? table_find(&counts->carries, carry_key(row, counter)) : NULL;
-    return row->low[counter] + (carried ? *carried : 0);
+    if (row->low[counter] + amount > UINT8_MAX)
+        counts_carry(counts, row, counter, amount);
+    else
+        row->low[counter] += amount;
+}
+
+uint64_t counts_carried(const struct counts *counts, const struct row *row, unsigned counter)
+{
+    return *table_find(&counts->carries, carry_key(row, counter));
 }

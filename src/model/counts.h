@@ -37,12 +37,13 @@ struct waits {
  * carries go to a table. */
 struct row {
     uint32_t site;
-    bool has_carried;
+    uint64_t plain_misses[CAUSE_FETCH + 1]; /* not yet in the other figures: see plain.h */
     /* Cycles that its misses would cost, one at a time. It is known for the whole run, and so
      * scales the stall seen in the sample. */
     uint64_t pressure[STALL_KINDS];
     struct waits *waits;
     uint8_t low[COUNTERS];
+    uint8_t has_carried[(COUNTERS + 7) / 8]; /* a bit for each */
 };
 
 /* What the core saw of a block. */
@@ -91,14 +92,23 @@ static inline struct row *counts_row(struct counts *counts, uint32_t site)
 
 struct waits *counts_waits(struct counts *counts, uint32_t site);
 
-void counts_carry(struct counts *counts, struct row *row, unsigned counter);
+void counts_carry(struct counts *counts, struct row *row, unsigned counter, uint64_t amount);
 
 static inline void counts_add(struct counts *counts, struct row *row, unsigned counter)
 {
     if (G_UNLIKELY(++row->low[counter] == 0))
-        counts_carry(counts, row, counter);
+        counts_carry(counts, row, counter, UINT8_MAX + 1);
 }
 
-uint64_t counts_value(const struct counts *counts, const struct row *row, unsigned counter);
+void counts_add_many(struct counts *counts, struct row *row, unsigned counter, uint64_t amount);
+
+uint64_t counts_carried(const struct counts *counts, const struct row *row, unsigned counter);
+
+static inline uint64_t counts_value(const struct counts *counts, const struct row *row,
+                                    unsigned counter)
+{
+    bool has_carried = row->has_carried[counter / 8] >> counter % 8 & 1;
+    return row->low[counter] + (has_carried ? counts_carried(counts, row, counter) : 0);
+}
 
 #endif

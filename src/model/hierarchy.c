@@ -2,6 +2,7 @@
 #include "model/hierarchy.h"
 
 #include "model/levels.h"
+#include "model/plain.h"
 
 void hierarchy_init(struct hierarchy *h, const struct machine *machine, const struct code *code,
                     const struct model_options *options)
@@ -51,12 +52,15 @@ static void init_tlb(struct cache *tlb, const struct machine_tlb *spec, bool por
         cache_init(tlb, spec->entries / spec->ways, spec->ways, REPLACE_LRU, portable);
 }
 
-static bool is_plain(const struct node *node)
+/* Plain accesses know nothing of other cores, or of marked memory. */
+static void choose_plain(const struct hierarchy *h)
 {
-    const struct machine_level *spec = node->spec;
-    return spec->replacement == REPLACE_LRU && !spec->write_through && spec->allocate &&
-           node->next && node->next->spec->inclusion != INCLUSION_EXCLUSIVE &&
-           node->next->spec->line >= spec->line;
+    struct caches *core = h->cores[0];
+    bool is_simple = h->core_count == 1 && h->marked_ranges->len == 0;
+    for (enum op_kind kind = OP_LOAD; kind <= OP_FETCH; kind++) {
+        struct node *node = kind == OP_FETCH ? core->fetch : core->data;
+        core->plain[kind] = is_simple && node && plain_suits(h, node) ? node : NULL;
+    }
 }
 
 struct caches *hierarchy_add_core(struct hierarchy *h)
@@ -77,7 +81,6 @@ struct caches *hierarchy_add_core(struct hierarchy *h)
         if (level >= LEVEL_L2) {
             below = node;
         } else {
-            node->is_plain = is_plain(node);
             node->shortcut = &core->shortcut;
         }
     }
@@ -85,7 +88,9 @@ struct caches *hierarchy_add_core(struct hierarchy *h)
     core->fetch = core->nodes[fetch_level(h->machine)];
     init_tlb(&core->dtlb, &h->machine->dtlb, h->options.portable);
     init_tlb(&core->stlb, &h->machine->stlb, h->options.portable);
-    return h->cores[h->core_count++] = core;
+    h->cores[h->core_count++] = core;
+    choose_plain(h);
+    return core;
 }
 
 void hierarchy_destroy(struct hierarchy *h)
@@ -168,6 +173,7 @@ static void mark(struct hierarchy *h, struct batch *batch, struct marked_range m
             g_array_remove_index(h->marked_ranges, i);
     }
     g_array_append_val(h->marked_ranges, marked);
+    choose_plain(h);
 }
 
 void hierarchy_change(struct hierarchy *h, struct batch *batch, enum memory_change change,

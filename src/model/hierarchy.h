@@ -37,7 +37,6 @@ struct node {
     unsigned line_shift;
     unsigned metrics; /* its level's first */
     bool is_physical;
-    bool is_plain; /* a write-back LRU first level, over one that keeps whole lines for it */
     struct shortcut *shortcut; /* of a first level */
     struct kinds kinds;
     struct prefetch_unit prefetcher;
@@ -51,7 +50,8 @@ struct caches {
     unsigned number;
     struct node *nodes[LEVEL_COUNT]; /* NULL where there is no such level */
     struct node *data;
-    struct node *fetch; /* NULL if fetches are not modelled */
+    struct node *fetch;                  /* NULL if fetches are not modelled */
+    struct node *plain[OP_ACCESS_KINDS]; /* the first level, for the kinds that plain.h can take */
     struct cache dtlb, stlb;
     uint64_t combining[COMBINING_BUFFERS]; /* lines that non-temporal stores are filling, plus 1 */
     struct shortcut shortcut;

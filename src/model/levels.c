@@ -132,7 +132,13 @@ static bool take_from_above(struct hierarchy *h, const struct node *node, uint64
     return met & TAG_DIRTY;
 }
 
-void levels_evict(struct hierarchy *h, struct node *node, uint64_t tag)
+void levels_write_back(struct hierarchy *h, struct node *node, uint64_t address)
+{
+    tally(h, node, TALLY_WRITEBACKS);
+    send_down(h, node, address, node->spec->line, CAUSE_WRITEBACK, false);
+}
+
+static void evict(struct hierarchy *h, struct node *node, uint64_t tag)
 {
     uint64_t address = cache_key(tag) << node->line_shift;
     bool dirty = tag & TAG_DIRTY;
@@ -141,10 +147,11 @@ void levels_evict(struct hierarchy *h, struct node *node, uint64_t tag)
         shortcut_drop_line(node->shortcut, node->level, address, node->spec->line);
     else if (node->spec->inclusion == INCLUSION_INCLUSIVE)
         dirty |= take_from_above(h, node, address);
-    if (dirty || is_exclusive(level_below(h, node, address))) {
-        tally(h, node, dirty ? TALLY_WRITEBACKS : TALLY_VICTIMS);
-        send_down(h, node, address, node->spec->line, dirty ? CAUSE_WRITEBACK : CAUSE_VICTIM,
-                  false);
+    if (dirty) {
+        levels_write_back(h, node, address);
+    } else if (is_exclusive(level_below(h, node, address))) {
+        tally(h, node, TALLY_VICTIMS);
+        send_down(h, node, address, node->spec->line, CAUSE_VICTIM, false);
     }
 }
 
@@ -162,7 +169,7 @@ uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uin
     tally(h, node, TALLY_FILLS_BY + cause);
     if (!victim)
         return way;
-    levels_evict(h, node, victim);
+    evict(h, node, victim);
     return *way == tag ? way : NULL;
 }
 
@@ -172,6 +179,19 @@ void levels_mark_prefetched(struct hierarchy *h, struct node *node, uint64_t *wa
         *way |= TAG_PREFETCHED;
         node->prefetched_by[cache_place(&node->cache, way)] = row_in_hand(h)->site;
     }
+}
+
+/* A miss above an exclusive level searches it twice, for the line and for the victim. Left alone,
+ * the real CPU would wait for one search before it began the other. */
+static void expect_exchange(struct hierarchy *h, struct node *node, uint64_t *set, uint64_t address)
+{
+    const struct node *next = node->next;
+    if (node->shortcut || !is_exclusive(next) || !next->is_physical)
+        return;
+    levels_expect(next, levels_frame_index(h, next, address));
+    uint64_t victim =
+        set[node->cache.search.oldest(cache_stamp(&node->cache, set), node->cache.ways)];
+    levels_expect(next, levels_frame_index(h, next, cache_key(victim) << node->line_shift));
 }
 
 /* A request for a line reaches `node`. With `keep`, no level above will hold it. */
@@ -195,6 +215,7 @@ static struct supply read_line(struct hierarchy *h, struct node *node, uint64_t 
         }
         return supply;
     }
+    expect_exchange(h, node, set, address);
     levels_miss(h, node, address, cause, keep);
     struct supply supply = levels_fetch(h, node, address, cause);
     if (keep) {
@@ -316,6 +337,7 @@ static void prefetch_line(struct hierarchy *h, struct node *node, uint64_t addre
         return;
     if (h->core_count > 1 && !node->spec->shared && !coherence_may_prefetch(h, address))
         return;
+    expect_exchange(h, node, set, address);
     tally(h, node, TALLY_PREFETCHES);
     if (kinds_follows(&node->kinds, line))
         kinds_use(&node->kinds, line, true);

@@ -52,8 +52,19 @@ void levels_miss(struct hierarchy *h, struct node *node, uint64_t address, enum 
 struct supply levels_fetch(struct hierarchy *h, struct node *node, uint64_t address,
                            enum cause cause);
 
-/* Sends away the line that had `tag`, whose way has been taken. */
-void levels_evict(struct hierarchy *h, struct node *node, uint64_t tag);
+/* Sends down a dirty line whose way has been taken. */
+void levels_write_back(struct hierarchy *h, struct node *node, uint64_t address);
+
+/* Has the real CPU start on the set that `node`, which may be NULL, is about to search. */
+static inline void levels_expect(const struct node *node, uint64_t index)
+{
+    if (!node)
+        return;
+    const uint64_t *set = cache_set(&node->cache, index);
+    __builtin_prefetch(&node->cache.prints[cache_place(&node->cache, set)]);
+    __builtin_prefetch(set);
+    __builtin_prefetch(set + node->cache.ways - 1);
+}
 
 /* Puts a line in `set`. Returns its way, or NULL if making room has removed it again. */
 uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uint64_t address,

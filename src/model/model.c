@@ -2,6 +2,7 @@
 #include "model/model.h"
 
 #include "model/costs.h"
+#include "model/plain.h"
 #include "model/threads.h"
 
 #include <string.h>
@@ -238,6 +239,8 @@ void model_report(struct model *model, uint32_t image, const struct record_sink 
         put_with_text(sink, image, RECORD_MAPPING, &mapping, offsetof(struct record_mapping, path),
                       held->path);
     }
+    for (unsigned i = 0; i < threads->counts->len; i++)
+        plain_spell_out(&threads->cpus.hierarchy, g_ptr_array_index(threads->counts, i));
     const struct sampler *sampler = &threads->cpus.sampler;
     if (sampler->blocks > 0) {
         hierarchy_count_dirty(&threads->cpus.hierarchy, threads->running->counts);

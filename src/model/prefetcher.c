@@ -11,17 +11,16 @@ enum {
     WIDEST_SEARCH = 16, /* larger tables are set-associative */
 };
 
-struct prefetch_stream {
-    uint64_t last; /* the address that it last saw */
-    int64_t step;
-    int64_t ahead; /* steps past `last` that have been asked for */
-};
-
 void prefetcher_init(struct prefetch_unit *prefetcher, const struct machine_level *level,
                      bool portable)
 {
     *prefetcher = (struct prefetch_unit){.level = level};
-    if (level->prefetch != PREFETCH_STRIDE && level->prefetch != PREFETCH_STREAM)
+    if (level->prefetch == PREFETCH_STRIDE) {
+        /* Indexed by the low bits of the instruction, of which about one in four is a load. */
+        prefetcher->site_mask = (1U << g_bit_storage(4 * MAX(level->prefetch_streams, 1) - 1)) - 1;
+        prefetcher->streams = g_new0(struct prefetch_stream, prefetcher->site_mask + 1);
+    }
+    if (level->prefetch != PREFETCH_STREAM)
         return;
     uint32_t streams = MAX(level->prefetch_streams, 1), ways = MIN(streams, WIDEST_SEARCH);
     uint32_t sets = (streams + ways - 1) / ways;
@@ -72,16 +71,11 @@ static struct prefetch_run restart(struct prefetch_stream *stream, uint64_t addr
 static struct prefetch_run learn_stride(struct prefetch_unit *prefetcher, uint32_t site,
                                         uint64_t address)
 {
-    const struct machine_level *level = prefetcher->level;
-    struct prefetch_stream *stream = follow(prefetcher, site, address);
-    int64_t line = level->line, step = (int64_t)(address - stream->last);
-    /* Strides under a line show here as uneven steps from each line to the next. */
-    int64_t between_lines = (int64_t)((address & -line) - (stream->last & -line));
-    if (step != stream->step && llabs(between_lines) <= line)
-        step = between_lines;
-    if (step == 0 || step != stream->step)
-        return restart(stream, address, step);
-    return advance(stream, address, 1, level->prefetch_distance);
+    if (prefetcher_shrugs(prefetcher, site, address))
+        return (struct prefetch_run){0};
+    int64_t step;
+    return advance(prefetcher_stride(prefetcher, site, address, &step), address, 1,
+                   prefetcher->level->prefetch_distance);
 }
 
 static struct prefetch_run learn_stream(struct prefetch_unit *prefetcher, uint64_t address)

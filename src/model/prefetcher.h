@@ -11,12 +11,20 @@
 
 #include "model/cache.h"
 
-struct prefetch_stream;
+#include <stdlib.h>
+
+struct prefetch_stream {
+    uint64_t last; /* the address that it last saw */
+    int64_t step;
+    int32_t ahead; /* steps past `last` that have been asked for */
+    uint32_t site; /* for stride */
+};
 
 struct prefetch_unit {
     const struct machine_level *level;
     struct cache followed;
-    struct prefetch_stream *streams; /* beside `followed` */
+    struct prefetch_stream *streams; /* beside `followed`; for stride, indexed by site */
+    uint32_t site_mask;
     uint64_t clock;
 };
 
@@ -30,6 +38,34 @@ struct prefetch_run {
 void prefetcher_init(struct prefetch_unit *prefetcher, const struct machine_level *level,
                      bool portable);
 void prefetcher_destroy(struct prefetch_unit *prefetcher);
+
+/* The stream of `site`, and in `step` the move that it has just made: 0 if the stream is new. */
+static inline struct prefetch_stream *prefetcher_stride(const struct prefetch_unit *prefetcher,
+                                                        uint32_t site, uint64_t address,
+                                                        int64_t *step)
+{
+    struct prefetch_stream *stream = &prefetcher->streams[site & prefetcher->site_mask];
+    int64_t line = prefetcher->level->line, moved = (int64_t)(address - stream->last);
+    /* Strides under a line show here as uneven steps from each line to the next. */
+    int64_t between_lines = (int64_t)((address & -line) - (stream->last & -line));
+    moved = (moved != stream->step) & (llabs(between_lines) <= line) ? between_lines : moved;
+    *step = stream->site == site ? moved : 0;
+    return stream;
+}
+
+/* Does prefetcher_learn's work, and returns true, in the usual case that a stride is broken. */
+static inline bool prefetcher_shrugs(struct prefetch_unit *prefetcher, uint32_t site,
+                                     uint64_t address)
+{
+    if (prefetcher->level->prefetch != PREFETCH_STRIDE)
+        return false;
+    int64_t step;
+    struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, &step);
+    if ((step != 0) & (step == stream->step))
+        return false;
+    *stream = (struct prefetch_stream){.last = address, .step = step, .site = site};
+    return true;
+}
 
 struct prefetch_run prefetcher_learn(struct prefetch_unit *prefetcher, uint32_t site,
                                      uint64_t address);

@@ -41,7 +41,7 @@ struct shortcut_users {
 };
 
 struct shortcut {
-    struct shortcut_line lines[SHORTCUT_LINES];
+    struct shortcut_line lines[SHORTCUT_LINES + 1]; /* the last never has a key */
     struct shortcut_page pages[1 << SHORTCUT_PAGE_BITS];
     struct shortcut_users users[SHORTCUT_USERS]; /* of each TLB way's stamp, by its address */
     unsigned shift;                              /* of the shortest first-level line */
@@ -83,25 +83,28 @@ static inline size_t shortcut_page_place(uint64_t key)
     return key * UINT64_C(0x9e3779b97f4a7) >> (64 - SHORTCUT_PAGE_BITS);
 }
 
-/* For a first-level line that has gone, or is no longer dirty. Whatever else was in its places goes
- * too, which costs less than looking. */
+/* Whatever else was in the line's places goes too, which costs less than looking. */
+static inline void shortcut_drop_line_at(struct shortcut *shortcut, enum level level,
+                                         uint64_t address, unsigned shift)
+{
+    if (level != LEVEL_L1I) {
+        shortcut->lines[shortcut_line_place(address | access_shape(OP_LOAD, 1), shift)].key =
+            NO_KEY;
+        shortcut->lines[shortcut_line_place(address | access_shape(OP_STORE, 1), shift)].key =
+            NO_KEY;
+    }
+    if (level != LEVEL_L1D)
+        shortcut->lines[shortcut_line_place(address | access_shape(OP_FETCH, 1), shift)].key =
+            NO_KEY;
+}
+
+/* For a first-level line that has gone, or is no longer dirty. */
 static inline void shortcut_drop_line(struct shortcut *shortcut, enum level level, uint64_t address,
                                       unsigned bytes)
 {
-    unsigned shift = shortcut->shift;
-    uint64_t end = address + bytes;
     shortcut->evictions++;
-    do {
-        if (level != LEVEL_L1I) {
-            shortcut->lines[shortcut_line_place(address | access_shape(OP_LOAD, 1), shift)].key =
-                NO_KEY;
-            shortcut->lines[shortcut_line_place(address | access_shape(OP_STORE, 1), shift)].key =
-                NO_KEY;
-        }
-        if (level != LEVEL_L1D)
-            shortcut->lines[shortcut_line_place(address | access_shape(OP_FETCH, 1), shift)].key =
-                NO_KEY;
-    } while ((address += 1U << shift) < end);
+    for (uint64_t at = address; at < address + bytes; at += 1U << shortcut->shift)
+        shortcut_drop_line_at(shortcut, level, at, shortcut->shift);
 }
 
 static inline struct shortcut_users *shortcut_users_of(struct shortcut *shortcut,
@@ -110,11 +113,10 @@ static inline struct shortcut_users *shortcut_users_of(struct shortcut *shortcut
     return &shortcut->users[(uintptr_t)page_stamp / sizeof *page_stamp % SHORTCUT_USERS];
 }
 
-static inline void shortcut_add_line(struct shortcut *shortcut, size_t place, uint64_t access,
+static inline void shortcut_add_line(struct shortcut *shortcut, size_t place, uint64_t key,
                                      struct stamps stamps)
 {
     struct shortcut_users *users = shortcut_users_of(shortcut, stamps.page);
-    uint64_t key = access & shortcut_line_mask(shortcut->shift);
     if (stamps.page != &shortcut->unused_stamp) {
         users->bits[place / 64] |= UINT64_C(1) << place % 64;
         users->words_in_use |= UINT32_C(1) << place / 64;

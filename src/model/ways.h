@@ -23,14 +23,24 @@ struct way_search {
 /* The fastest that this CPU has for so many ways. */
 struct way_search way_search_for(uint32_t ways, bool portable);
 
+/* For a search that `is_narrow`. */
+static inline uint64_t ways_match_narrow(const struct way_search *search, const uint8_t *prints,
+                                         uint32_t ways, uint8_t print)
+{
+#if defined(__SSE2__)
+    (void)search, (void)ways;
+    return (uint32_t)_mm_movemask_epi8(
+        _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)prints), _mm_set1_epi8((char)print)));
+#else
+    return search->match(prints, ways, print);
+#endif
+}
+
 static inline uint64_t ways_match(const struct way_search *search, const uint8_t *prints,
                                   uint32_t ways, uint8_t print)
 {
-#if defined(__SSE2__)
     if (__builtin_expect(search->is_narrow, 1))
-        return (uint32_t)_mm_movemask_epi8(
-            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)prints), _mm_set1_epi8((char)print)));
-#endif
+        return ways_match_narrow(search, prints, ways, print);
     return search->match(prints, ways, print);
 }
 

@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 /* 4 MiB is about 2 ms of a fast program, which outlasts a nap. */
-enum { RING_CHUNKS = 16, CHUNK_WORDS = 32767, RING_NAP_NS = 200000, RING_LONGEST_NAP_NS = 8000000 };
+enum { RING_CHUNKS = 16, CHUNK_WORDS = 32767, RING_NAP_NS = 600000, RING_LONGEST_NAP_NS = 8000000 };
 
 struct chunk {
     uint32_t words;
