@@ -30,6 +30,7 @@ static const struct key core_keys[] = {
     {"clock", VALUE_CLOCK, AT(clock_hz), "3GHz", .min = 1e6, .max = 100e9},
     {"in_order", VALUE_FLAG, AT(in_order), .fallback = "no"},
     {"blocking", VALUE_FLAG, AT(blocking), .fallback = "no"},
+    {"ordered_loads", VALUE_FLAG, AT(ordered_loads), .fallback = "no"},
     {"width", VALUE_COUNT, AT(width), "4", UP_TO(MACHINE_MAX_WIDTH)},
     {"window", VALUE_COUNT, AT(window), "192", UP_TO(MACHINE_MAX_WINDOW)},
     {"scheduler", VALUE_COUNT, AT(scheduler), "64", UP_TO(MACHINE_MAX_WINDOW)},
@@ -88,6 +89,9 @@ static const struct key tlb_keys[] = {
 static const struct key paging_keys[] = {
     {"walk", VALUE_DURATION, AT(walk), "10", LATENCY},
     {"walkers", VALUE_COUNT, AT(walkers), "2", UP_TO(MACHINE_MAX_BUFFERS)},
+    {"interval", VALUE_CYCLES, AT(interval), "0", LATENCY},
+    {"tables", VALUE_COUNT, AT(tables), "32", UP_TO(MACHINE_MAX_BUFFERS)},
+    {"find", VALUE_DURATION, AT(find), "0", LATENCY},
     {"huge_pages", VALUE_CHOICE, AT(huge_pages), "madvise", WORDS("never", "madvise", "always")},
     {"nested", VALUE_FLAG, AT(nested), .fallback = "no"},
     {"huge_reach", VALUE_FLAG, AT(huge_reach), .fallback = "yes"},

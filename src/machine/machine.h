@@ -16,7 +16,7 @@ enum {
     MACHINE_MAX_LINES = 1 << 25, /* in one level; also bounds ways and TLB entries */
     MACHINE_MAX_WIDTH = 16,
     MACHINE_MAX_WINDOW = 2048,     /* also bounds the scheduler and the load and store queues */
-    MACHINE_MAX_BUFFERS = 128,     /* also bounds walkers and prefetch distance and streams */
+    MACHINE_MAX_BUFFERS = 128,     /* also bounds the walkers, their cache and prefetchers */
     MACHINE_MAX_LATENCY = 1000000, /* cycles */
     MACHINE_MAX_WRONG_PATH = 64,
 };
@@ -67,6 +67,7 @@ struct machine_core {
     double clock_hz;
     bool in_order;
     bool blocking;      /* a miss stops the core at once, not at the first use of its data */
+    bool ordered_loads; /* a load waits until every older store has its address */
     uint32_t width;     /* instructions a cycle */
     uint32_t window;    /* instructions in flight */
     uint32_t scheduler; /* of those, how many may be waiting for their inputs */
@@ -99,6 +100,9 @@ enum huge_pages { HUGE_NEVER, HUGE_MADVISE, HUGE_ALWAYS };
 struct machine_paging {
     struct duration walk; /* a walk's own cost, besides reading page tables through the caches */
     uint32_t walkers;     /* walks in flight */
+    double interval;      /* cycles from one walk's start to the next, at least; 0 for no limit */
+    uint32_t tables;      /* last-level page tables whose place the walkers remember */
+    struct duration find; /* what it takes to find any other, through the levels above it */
     enum huge_pages huge_pages;
     bool nested;     /* a guest: walks read the host's tables too */
     bool huge_reach; /* one TLB entry covers a huge page; not so where the host's pages are small */

@@ -119,7 +119,7 @@ static ticks time_load(struct pass *pass, const struct step *step, ticks ready)
 {
     struct core *core = pass->core;
     pass->dispatched = later(pass->dispatched, has_room_at(&core->loads));
-    ready = later(ready, pass->dispatched);
+    ready = later(ready, later(pass->dispatched, core->load_floor));
     uint64_t word;
     const struct forward *forward = forward_of(pass, &word);
     ticks forwarded = forward->word == word ? forward->ready : 0;
@@ -154,6 +154,9 @@ static ticks time_store(struct pass *pass, const struct step *step, ticks ready)
     ticks addressed = later(pass->dispatched,
                             later(core->slots[step->sources[0]], core->slots[step->sources[1]]));
     ready = later(ready, addressed);
+    /* An address takes as long to reach the loads as data does. */
+    if (core->spec->ordered_loads)
+        core->load_floor = later(core->load_floor, addressed + core->forward);
     uint64_t word;
     struct forward *forward = forward_of(pass, &word);
     *forward = (struct forward){word, ready + core->forward};

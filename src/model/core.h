@@ -3,8 +3,9 @@
  * An instruction enters `width` a cycle, once it has a place in the window, the scheduler and its
  * queue. Each op starts when its sources are ready, so independent misses overlap and dependent
  * ones do not. An in-order core lets nothing pass an op that is not ready. A load takes the data of
- * a recent store to the same word. Stores reach the cache in order, after they retire. After a
- * mispredicted branch nothing enters until it has resolved.
+ * a recent store to the same word. Stores reach the cache in order, after they retire. With
+ * ordered loads, a load also waits for the address of every older store. After a mispredicted
+ * branch nothing enters until it has resolved.
  *
  * Time is charged as instructions retire, to the oldest unfinished one. The part by which a load is
  * later than a hit is its stall. While the store queue is full, the stall is the store's that
@@ -37,6 +38,7 @@ struct core {
     enum level data_level, fetch_level;
     ticks dispatched, retired, committed;
     ticks resolved;    /* the latest branch */
+    ticks load_floor;  /* with ordered loads, none starts sooner */
     ticks redirected;  /* when fetch last started afresh */
     ticks block_floor; /* the next block enters no sooner */
     uint64_t fall_through;

@@ -44,13 +44,15 @@ void transport_init(struct transport *transport, const struct machine *machine)
             continue;
         transport->line_shift[level] = __builtin_ctz(spec->line);
         transport->buffers[level].size = spec->buffers;
-        transport->links[level].per_line =
+        transport->links[level].per_line = transport->links_down[level].per_line =
             line_time(line_above, machine_bytes_per_cycle(machine, spec->bandwidth));
         line_above = spec->line;
     }
     init_memory(transport, line_above);
     transport->stlb_latency = ticks_of(machine->stlb.latency);
     transport->walk_latency = ticks_of(machine_cycles(machine, machine->paging.walk));
+    transport->find_latency = ticks_of(machine_cycles(machine, machine->paging.find));
+    transport->walk_starts.per_line = ticks_of(machine->paging.interval);
     transport->walkers.size = machine->paging.walkers;
 }
 
@@ -173,19 +175,52 @@ static struct delivery bring(struct transport *transport, unsigned level, const 
     return delivery;
 }
 
+static void write_down(struct transport *transport, const struct event *event, ticks time)
+{
+    if (event->source < LEVEL_COUNT)
+        book_link(&transport->links_down[event->source], time);
+    else
+        use_source(transport, event->source, time);
+}
+
+/* How long it takes to find the page table that holds `entry`. */
+static ticks find_table(struct transport *transport, uint64_t entry)
+{
+    if (!transport->find_latency)
+        return 0;
+    struct known_tables *tables = &transport->tables;
+    unsigned size = transport->machine->paging.tables;
+    bool is_known = false;
+    for (unsigned i = 0; i < size; i++)
+        is_known |= tables->numbers[i] == entry / MACHINE_PAGE;
+    if (is_known)
+        return 0;
+    tables->numbers[tables->next] = entry / MACHINE_PAGE;
+    tables->next = (tables->next + 1) % size;
+    return transport->find_latency;
+}
+
+static ticks read_entry(struct transport *transport, const struct event *event, ticks time,
+                        struct observer observer)
+{
+    time += find_table(transport, event->address);
+    return ask(transport, below(transport, event->level), event, time, observer).time;
+}
+
 /* Times a walk and its reads, and leaves `event` at the last of them. */
 static ticks walk(struct transport *transport, const struct event **event, ticks time,
                   struct observer observer)
 {
     uint8_t in_flight;
+    time = book_link(&transport->walk_starts, time);
     ticks *walker = book_buffer(&transport->walkers, time, &in_flight);
     time = (walker ? later(time, *walker) : time) + transport->walk_latency;
     for (uint16_t access = (*event)->access; (*event)[1].access == access;) {
         const struct event *next = *event + 1;
         if (next->type == EVENT_WALK_READ)
-            time = ask(transport, below(transport, next->level), next, time, observer).time;
+            time = read_entry(transport, next, time, observer);
         else if (next->type == EVENT_WRITE)
-            use_source(transport, next->source, time);
+            write_down(transport, next, time);
         else
             break;
         observer.waits->pressure += observer.weight * next->pressure;
@@ -230,13 +265,13 @@ struct delivery transport_access(struct transport *transport, const struct event
         else if (e->type == EVENT_WALK)
             time = walk(transport, event, time, observer);
         else if (e->type == EVENT_WALK_READ)
-            time = ask(transport, below(transport, e->level), e, time, observer).time;
+            time = read_entry(transport, e, time, observer);
         else if (e->type == EVENT_DEMAND)
             slowest = slower(slowest, bring(transport, e->level, e, time, observer));
         else if (e->type == EVENT_BACKGROUND)
             bring(transport, e->level, e, time, observer);
         else if (e->type == EVENT_WRITE)
-            use_source(transport, e->source, time);
+            write_down(transport, e, time);
         else if (e->type == EVENT_WRITE_AROUND)
             slowest = slower(slowest, write_around(transport, e, time));
         else if (transport_pending(transport, e->level, e->address,

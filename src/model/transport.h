@@ -3,7 +3,12 @@
  *
  * Requests come in program order, but their times do not rise: a young independent load may start
  * before an old dependent one. Buffers and links are therefore booked, not queued for. A request
- * for a line that is still on its way merges with it. Cores do not compete for bandwidth. */
+ * for a line that is still on its way merges with it. A link between caches carries lines both ways
+ * at once, while memory's reads and writes share theirs. Cores do not compete for bandwidth.
+ *
+ * Walks start at a limited rate. The walkers remember where the last few page tables lie, each of
+ * which maps 2 MiB, and take longer over any other: that is why walks slow down as the footprint
+ * grows, long after the TLBs have given out. */
 #ifndef LINEFILL_MODEL_TRANSPORT_H
 #define LINEFILL_MODEL_TRANSPORT_H
 
@@ -39,14 +44,23 @@ struct link {
     } periods[LINK_PERIODS];
 };
 
+/* First in, first out. */
+struct known_tables {
+    unsigned next;
+    uint64_t numbers[MACHINE_MAX_BUFFERS];
+};
+
 struct transport {
     const struct machine *machine;
     ticks latency[SOURCE_COUNT];
-    ticks stlb_latency, walk_latency;
+    ticks stlb_latency, walk_latency, find_latency;
     ticks refresh_period, refresh_length, background_wait;
     unsigned line_shift[LEVEL_COUNT];
     struct pool buffers[LEVEL_COUNT], walkers;
     struct link links[SOURCE_COUNT]; /* from each source to the level above it */
+    struct link links_down[LEVEL_COUNT];
+    struct link walk_starts;
+    struct known_tables tables;
     struct arrival arrivals[LEVEL_COUNT][ARRIVALS];
 };
 

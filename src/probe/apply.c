@@ -18,17 +18,18 @@
 /* How far past latency x bandwidth a prefetcher must run for queueing not to make it late. */
 #define PREFETCH_MARGIN 1.25
 
+enum { ENTRY_BYTES = 8 }; /* in a page table */
+
 static const struct {
     enum quantity quantity;
     const char *key;
 } core_keys[] = {
-
     {QUANTITY_MISPREDICT, "mispredict"},   {QUANTITY_WIDTH, "width"},
     {QUANTITY_LOADS, "loads_per_cycle"},   {QUANTITY_STORES, "stores_per_cycle"},
     {QUANTITY_FORWARD, "forward"},         {QUANTITY_MULTIPLY, "multiply"},
     {QUANTITY_DIVIDE, "divide"},           {QUANTITY_FP_ADD, "fp_add"},
     {QUANTITY_FP_MULTIPLY, "fp_multiply"}, {QUANTITY_FP_DIVIDE, "fp_divide"},
-    {QUANTITY_ATOMIC, "atomic"},
+    {QUANTITY_ATOMIC, "atomic"},           {QUANTITY_ORDERED_LOADS, "ordered_loads"},
 };
 
 struct target {
@@ -121,12 +122,9 @@ static bool apply_caches(const struct target *target)
         bool is_exclusive = i > 0 && assumed[order[i]].inclusion == INCLUSION_EXCLUSIVE;
         apply_size(target, order[i], level->size - (is_exclusive ? level[-1].size : 0));
         draft_put(target->draft, section, "latency", MEASURED, "%.1f", level->latency.value);
-        /* Each line that an exclusive level hands up is paid for with a victim, on the same link.
-         */
         if (i > 0)
-            draft_put(target->draft, section, "bandwidth",
-                      is_exclusive ? MEASURED ", doubled for victims" : MEASURED, "%.1fB/cycle",
-                      level->bandwidth.value * (is_exclusive ? 2 : 1));
+            draft_put(target->draft, section, "bandwidth", MEASURED, "%.1fB/cycle",
+                      level->bandwidth.value);
     }
     draft_put(target->draft, level_section(order[0]), "buffers", MEASURED, "%.0f",
               value_of(target, QUANTITY_IN_FLIGHT));
@@ -165,10 +163,42 @@ static void apply_tlb(const struct target *target, enum section section,
               section == SECTION_STLB && fmod(entries, 8) == 0 ? "8" : "full");
 }
 
+/* The model reads a walk's entries itself. Returns the rest of a walk in a ring of `pages`. */
+static double walk_less_reads(const struct target *target, enum quantity walk, double pages)
+{
+    const struct probe *probe = target->probe;
+    double reads = target->assumed.paging.nested ? 2 : 1, cost = value_of(target, walk);
+    /* Between two uses of a line of entries, each of the others has come by with a line of data. */
+    double passing = pages * ENTRY_BYTES * (reads + 1);
+    unsigned level = MIN(1, probe->level_count - 1);
+    while (level + 1 < probe->level_count && passing > probe->levels[level].size)
+        level++;
+    return fmax(cost - reads * probe->levels[level].latency.value, 0);
+}
+
+/* Of random walks in a ring, the share 1 - reach / size must find their tables first. Two sizes
+ * give both the reach and the cost. */
+static void apply_far_walks(const struct target *target, double near)
+{
+    const struct probe *probe = target->probe;
+    double pages = probe->curve[probe->point_count - 1].pages;
+    double far = walk_less_reads(target, QUANTITY_FAR_WALK, pages) - near;
+    double middle = walk_less_reads(target, QUANTITY_MIDDLE_WALK, pages / MIDDLE_SHARE) - near;
+    if (far <= 0)
+        return;
+    middle = CLAMP(middle, 0, far);
+    double reads = target->assumed.paging.nested ? 2 : 1;
+    double reach = (far - middle) / (MIDDLE_SHARE * far - middle); /* as a share of `pages` */
+    double tables = reads * reach * pages * MACHINE_PAGE / MACHINE_HUGE_PAGE;
+    draft_put(target->draft, SECTION_PAGING, "tables", "from walks measured at two sizes", "%.0f",
+              CLAMP(tables, 2 * reads, MACHINE_MAX_BUFFERS));
+    draft_put(target->draft, SECTION_PAGING, "find", "from walks measured at two sizes", "%.1fns",
+              far / (1 - reach) / reads / target->cycles_per_ns);
+}
+
 static void apply_paging(const struct target *target)
 {
     struct machine_draft *draft = target->draft;
-    const struct probe *probe = target->probe;
     if (isnan(value_of(target, QUANTITY_DTLB_ENTRIES)))
         return;
     apply_tlb(target, SECTION_DTLB, &target->assumed.dtlb, value_of(target, QUANTITY_DTLB_ENTRIES));
@@ -176,12 +206,12 @@ static void apply_paging(const struct target *target)
     draft_put(draft, SECTION_STLB, "latency", MEASURED, "%.1f",
               value_of(target, QUANTITY_STLB_LATENCY));
 
-    /* The model reads the entries itself: just past the TLBs' reach, from the second cache. */
-    double reads = target->assumed.paging.nested ? 2 : 1;
-    double own = value_of(target, QUANTITY_WALK) -
-                 reads * probe->levels[MIN(1, probe->level_count - 1)].latency.value;
+    double near = walk_less_reads(target, QUANTITY_WALK, 0);
     draft_put(draft, SECTION_PAGING, "walk", MEASURED ", less the reads of page tables", "%.1f",
-              fmax(own, 0));
+              near);
+    draft_put(draft, SECTION_PAGING, "interval", MEASURED, "%.1f",
+              value_of(target, QUANTITY_WALK_INTERVAL));
+    apply_far_walks(target, near);
     if (round(value_of(target, QUANTITY_WALKS_IN_FLIGHT)) > target->assumed.paging.walkers)
         draft_put(draft, SECTION_PAGING, "walkers", MEASURED ", at least", "%.0f",
                   value_of(target, QUANTITY_WALKS_IN_FLIGHT));

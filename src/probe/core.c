@@ -33,6 +33,10 @@ void measure_core(struct lab *lab, struct probe *probe)
     struct figure with_add = step(lab, LOOP_FORWARD);
     figures[QUANTITY_FORWARD] = (struct figure){fmax(with_add.value - 1, 0), with_add.spread};
 
+    /* Only if each load waits for the store before it do the steps make a chain. */
+    figures[QUANTITY_ORDERED_LOADS] = (struct figure){
+        step(lab, LOOP_BYPASS).value > figures[QUANTITY_MULTIPLY].value + with_add.value, NAN};
+
     /* Half of the random branches are mispredicted. */
     struct figure random = step(lab, LOOP_RANDOM_BRANCH), steady = step(lab, LOOP_STEADY_BRANCH);
     figures[QUANTITY_MISPREDICT] =

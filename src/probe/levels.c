@@ -113,10 +113,12 @@ static uint64_t size_of(struct lab *lab, const struct probe *probe, const double
     return (uint64_t)fits * MACHINE_PAGE;
 }
 
-static struct figure bandwidth_at(struct lab *lab, uint32_t pages)
+/* Caches are read in huge pages, which fill them evenly, and memory in the small ones that most
+ * programs have. */
+static struct figure bandwidth_at(struct lab *lab, uint32_t pages, bool huge)
 {
     struct figure line =
-        lab_cycles(lab, (struct pattern){.loop = LOOP_STREAM, .ring = {pages, .huge = true}});
+        lab_cycles(lab, (struct pattern){.loop = LOOP_STREAM, .ring = {pages, .huge = huge}});
     return (struct figure){PROBE_LINE / line.value, line.spread};
 }
 
@@ -135,7 +137,8 @@ void measure_levels(struct lab *lab, struct probe *probe)
             .name = is_memory ? "memory" : names[i],
             .size = is_memory ? 0 : size_of(lab, probe, latencies, plateau),
             .latency = {plateau->latency, middle->cost.data.spread},
-            .bandwidth = bandwidth_at(lab, is_memory ? lab->backend->pages : middle->pages),
+            .bandwidth =
+                bandwidth_at(lab, is_memory ? lab->backend->pages : middle->pages, !is_memory),
         };
     }
 }

@@ -170,6 +170,16 @@ static void store(size_t steps)
     }
 }
 
+static void bypass(size_t steps)
+{
+    static volatile size_t zeros[2];
+    volatile size_t *cell = zeros;
+    size_t other = 3;
+    KEEP(cell);
+    KEEP(other);
+    REPEAT(steps, cell[1 + cell[0] * other] = 0;)
+}
+
 /* Each branch tests a bit that is ready long before, so that only the misprediction costs. */
 static void branch(size_t steps, uint32_t mask)
 {
@@ -209,6 +219,7 @@ void loop_compute(enum loop loop, size_t steps)
         [LOOP_NOTHING] = nothing,
         [LOOP_LOAD] = load,
         [LOOP_STORE] = store,
+        [LOOP_BYPASS] = bypass,
         [LOOP_STEADY_BRANCH] = steady_branch,
         [LOOP_RANDOM_BRANCH] = random_branch,
     };

@@ -132,6 +132,16 @@ static double time_stream(struct modelled *self, const struct pattern *pattern)
     return (model_cycles(self->model) - start) / STREAM_LINES;
 }
 
+static void add_bypass(struct modelled *self)
+{
+    struct block_builder *builder = &self->builder;
+    add(self, OP_LOAD, sizeof(uint64_t), 0, VALUE);
+    add(self, OP_MULTIPLY, 0, VALUE, VALUE);
+    block_add_instruction(builder, INSTRUCTION_BYTES);
+    block_add_op(builder, OP_STORE, sizeof(uint64_t), block_read(builder, VALUE), SLOT_NONE,
+                 SLOT_NONE);
+}
+
 static void add_step(struct modelled *self, enum loop loop)
 {
     static const enum op_kind chained[LOOP_COUNT] = {
@@ -143,6 +153,8 @@ static void add_step(struct modelled *self, enum loop loop)
         [LOOP_FP_DIVIDE] = OP_FP_DIVIDE,
         [LOOP_ATOMIC] = OP_ATOMIC,
     };
+    if (loop == LOOP_BYPASS)
+        add_bypass(self);
     if (loop < LOOP_FORWARD)
         add(self, chained[loop], 0, VALUE, VALUE);
     if (loop == LOOP_FORWARD || loop == LOOP_LOAD)
@@ -163,7 +175,8 @@ static double time_compute(struct modelled *self, enum loop loop)
     for (unsigned done = 0; done < 2 * COMPUTE_STEPS; done += UNROLL) {
         if (done == COMPUTE_STEPS)
             start = model_cycles(self->model);
-        run(self, block, self->builder.access_count, CELL, 0);
+        run(self, block, self->builder.access_count, CELL,
+            loop == LOOP_BYPASS ? sizeof(uint64_t) : 0);
     }
     return (model_cycles(self->model) - start) / COMPUTE_STEPS;
 }

@@ -1,10 +1,11 @@
-/* Times patterns on this CPU. A timing is the least of a few bursts, each far shorter than the
- * scheduler's time slice, so that one of them runs undisturbed even on a busy machine. */
+/* Times patterns on this CPU. A timing comes from a few bursts, each far shorter than the
+ * scheduler's time slice, so that most of them run undisturbed even on a busy machine. */
 #include "probe/backends.h"
 
 #include "base/error.h"
 #include "base/text.h"
 #include "probe/arena.h"
+#include "probe/lab.h"
 #include "probe/loops.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@
 #define MIB (UINT64_C(1) << 20)
 
 enum {
-    BURSTS = 6,
+    BURSTS = 5,
     COMPUTE_STEPS = 1 << 16,
     CHASE_STEPS = 1 << 12,
     STREAM_LINES = 1 << 17,
@@ -144,15 +145,17 @@ static double compute_burst(const struct pattern *pattern)
     return (now_ns() - start) / COMPUTE_STEPS;
 }
 
-static double least_of_bursts(struct native *native, const struct pattern *pattern)
+/* The core's own speed is that of its best burst. Caches and memory are shared, and no program
+ * runs for long at the speed of their best moment, so theirs is that of the median one. */
+static double time_bursts(struct native *native, const struct pattern *pattern)
 {
-    double least = INFINITY;
+    double times[BURSTS];
     for (int i = 0; i < BURSTS; i++)
-        least =
-            fmin(least, pattern->loop < LOOP_STREAM    ? chase_burst(native, pattern, CHASE_STEPS)
-                        : pattern->loop == LOOP_STREAM ? stream_burst(native, pattern, STREAM_LINES)
-                                                       : compute_burst(pattern));
-    return least;
+        times[i] = pattern->loop < LOOP_STREAM    ? chase_burst(native, pattern, CHASE_STEPS)
+                   : pattern->loop == LOOP_STREAM ? stream_burst(native, pattern, STREAM_LINES)
+                                                  : compute_burst(pattern);
+    double middle = median(times, BURSTS);
+    return pattern->loop <= LOOP_STREAM ? middle : times[0];
 }
 
 /* Here the least would be the burst in which the neighbours were not running. */
@@ -177,7 +180,7 @@ static double native_time(struct backend *backend, const struct pattern *pattern
     if (pattern->loop == LOOP_STREAM)
         stream_burst(native, pattern, (size_t)pattern->ring.pages * LINES_PER_PAGE);
     return pattern->neighbours ? time_with_neighbours(native, pattern)
-                               : least_of_bursts(native, pattern);
+                               : time_bursts(native, pattern);
 }
 
 static void native_free(struct backend *backend)

@@ -37,6 +37,7 @@ enum loop {
     LOOP_NOTHING, /* these three do not */
     LOOP_LOAD,
     LOOP_STORE,
+    LOOP_BYPASS, /* a load, a multiply, and a store elsewhere whose address takes the product */
     LOOP_STEADY_BRANCH,
     LOOP_RANDOM_BRANCH,
     LOOP_COUNT

@@ -5,6 +5,7 @@
 #include "probe/lab.h"
 
 enum { MAX_CACHES = 3, MAX_POINTS = 48 };
+enum { MIDDLE_SHARE = 4 }; /* the largest ring over that of QUANTITY_MIDDLE_WALK */
 
 /* Latencies and costs are in cycles. */
 enum quantity {
@@ -17,8 +18,10 @@ enum quantity {
     QUANTITY_DTLB_ENTRIES,
     QUANTITY_STLB_ENTRIES,
     QUANTITY_STLB_LATENCY,
-    QUANTITY_WALK,     /* just past the TLBs' reach, with the page tables in cache */
-    QUANTITY_FAR_WALK, /* in the largest ring */
+    QUANTITY_WALK, /* just past the TLBs' reach, with the page tables in cache */
+    QUANTITY_WALK_INTERVAL,
+    QUANTITY_MIDDLE_WALK, /* in a quarter of the largest ring */
+    QUANTITY_FAR_WALK,    /* in the largest ring */
     QUANTITY_WALKS_IN_FLIGHT,
     QUANTITY_HUGE_REACH, /* 1 or 0 */
     QUANTITY_MISPREDICT,
@@ -26,6 +29,7 @@ enum quantity {
     QUANTITY_LOADS,
     QUANTITY_STORES,
     QUANTITY_FORWARD,
+    QUANTITY_ORDERED_LOADS, /* 1 or 0 */
     QUANTITY_MULTIPLY,
     QUANTITY_DIVIDE,
     QUANTITY_FP_ADD,

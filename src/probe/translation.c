@@ -63,13 +63,33 @@ static void find_steps(const struct curve *curve, struct probe *probe)
     figures[QUANTITY_STLB_ENTRIES] = entries_between(curve, miss.value, figures[QUANTITY_WALK]);
 }
 
+/* One line of each page, so that the caches hold the ring and only the walks hold it up. */
+static void measure_walk_interval(struct lab *lab, struct probe *probe)
+{
+    const struct figure *figures = probe->figures;
+    double reach = fmax(figures[QUANTITY_DTLB_ENTRIES].value, figures[QUANTITY_STLB_ENTRIES].value);
+    struct ring ring = {MIN(3 * reach, lab->backend->pages), .lines = 1, .visit = 1};
+    probe->figures[QUANTITY_WALK_INTERVAL] = overlapped_cycles(lab, ring);
+}
+
+static struct ring scattered_ring(uint32_t pages)
+{
+    return (struct ring){pages, LINES_PER_PAGE, .visit = 1};
+}
+
+/* All that a load from small pages takes beyond memory's latency. */
+static struct figure walk_in(struct lab *lab, const struct probe *probe, struct ring ring)
+{
+    struct figure load = lab_cycles(lab, (struct pattern){LOOP_CHASE, ring, .chains = 1});
+    return (struct figure){fmax(load.value - probed_memory(probe)->latency.value, 0), load.spread};
+}
+
 static void measure_far_walks(struct lab *lab, struct probe *probe)
 {
-    struct ring ring = full_ring(lab->backend->pages, false);
-    ring.visit = 1;
-    struct figure walk = lab_cycles(lab, (struct pattern){LOOP_CHASE, ring, .chains = 1});
-    walk.value = fmax(walk.value - probed_memory(probe)->latency.value, 0);
-    struct figure together = overlapped_cycles(lab, ring);
+    probe->figures[QUANTITY_MIDDLE_WALK] =
+        walk_in(lab, probe, scattered_ring(lab->backend->pages / MIDDLE_SHARE));
+    struct ring ring = scattered_ring(lab->backend->pages);
+    struct figure walk = walk_in(lab, probe, ring), together = overlapped_cycles(lab, ring);
     probe->figures[QUANTITY_FAR_WALK] = walk;
     probe->figures[QUANTITY_WALKS_IN_FLIGHT] =
         (struct figure){fmax(walk.value / together.value, 1), together.spread};
@@ -97,6 +117,7 @@ void measure_translation(struct lab *lab, struct probe *probe)
     find_steps(&curve, probe);
     if (isnan(probe->figures[QUANTITY_DTLB_ENTRIES].value))
         return;
+    measure_walk_interval(lab, probe);
     measure_far_walks(lab, probe);
     if (lab->backend->has_huge_pages)
         measure_huge_reach(lab, probe);

@@ -1,0 +1,305 @@
+/* Time in the model, on loops whose cycles can be worked out on paper. */
+#include "unit.h"
+
+#include "machine/file.h"
+#include "model/model.h"
+
+/* At 1 GHz a cycle is a nanosecond. Each test adds its own keys to these. */
+#define BASE                                                                                       \
+    "[l1d]\nsize=4K\nways=4\nline=64\nlatency=4\n"                                                 \
+    "[memory]\nlatency=100ns\n"
+#define AT_1GHZ BASE "[core]\nclock=1GHz\n"
+#define WITH_L2 "[l2]\nsize=256K\nways=8\nline=64\nlatency=10\n"
+
+#define DATA (UINT64_C(1) << 32)
+#define MIB (UINT64_C(1) << 20)
+
+enum { CODE = 0x400000, LINE = 64, TURNS = 4000, CLOSE_PERCENT = 2 };
+enum { NONE, A, B, C }; /* registers */
+
+struct rig {
+    struct machine machine;
+    struct model *model;
+    struct stream_writer *writer;
+    struct block_builder builder;
+};
+
+/* Leaves a block begun. */
+static struct rig *rig_new(const char *machine)
+{
+    struct rig *rig = g_new0(struct rig, 1);
+    assert_true(machine_parse(machine, "test", &rig->machine, NULL));
+    rig->model = model_new(&rig->machine, &(struct model_options){.exact = true});
+    rig->writer = model_writer(rig->model);
+    block_begin(&rig->builder, CODE, 0);
+    return rig;
+}
+
+static void rig_free(struct rig *rig)
+{
+    model_free(rig->model);
+    g_free(rig);
+}
+
+/* An instruction of one op. An access takes its address from `from`. */
+static void add(struct rig *rig, enum op_kind kind, unsigned from, unsigned to)
+{
+    struct block_builder *builder = &rig->builder;
+    block_add_instruction(builder, 1);
+    unsigned slot = block_add_op(builder, kind, kind < OP_ACCESS_KINDS ? 8 : 0,
+                                 block_read(builder, from), SLOT_NONE, SLOT_NONE);
+    if (to != NONE)
+        block_write(builder, to, slot);
+}
+
+static void add_many(struct rig *rig, unsigned count, enum op_kind kind, unsigned from, unsigned to)
+{
+    while (count-- > 0)
+        add(rig, kind, from, to);
+}
+
+/* The loop's accesses go through `span` bytes by `stride`, round and round. Ends the rig, and
+ * returns the cycles of a turn once it is warm. */
+static double turn_over(struct rig *rig, uint64_t stride, uint64_t span)
+{
+    uint32_t block = stream_put_block(rig->writer, &rig->builder, ENDS_PLAIN);
+    uint64_t offset = 0;
+    double start = 0;
+    for (unsigned turn = 0; turn < 2 * TURNS; turn++) {
+        if (turn == TURNS)
+            start = model_cycles(rig->model);
+        uint64_t *addresses = stream_put(rig->writer, STREAM_RUN, block, rig->builder.access_count);
+        for (unsigned i = 0; i < rig->builder.access_count; i++, offset += stride)
+            addresses[i] = DATA + offset % span;
+    }
+    double cycles = (model_cycles(rig->model) - start) / TURNS;
+    rig_free(rig);
+    return cycles;
+}
+
+/* Every access is to a new line. */
+static double missing_turn(struct rig *rig)
+{
+    return turn_over(rig, LINE, UINT64_MAX);
+}
+
+static struct rig *loop_of(const char *machine, enum op_kind kind, unsigned from)
+{
+    struct rig *rig = rig_new(machine);
+    add(rig, kind, from, A);
+    return rig;
+}
+
+static struct rig *chase(const char *machine)
+{
+    return loop_of(machine, OP_LOAD, A);
+}
+
+static struct rig *gather(const char *machine)
+{
+    return loop_of(machine, OP_LOAD, NONE);
+}
+
+#define assert_cycles(found, expected) assert_near(found, expected, CLOSE_PERCENT / 100.0)
+
+static void a_chase_takes_the_latency_of_the_level_that_holds_it(void **state)
+{
+    assert_cycles(turn_over(chase(AT_1GHZ WITH_L2), LINE, 2048), 4);
+    assert_cycles(turn_over(chase(AT_1GHZ WITH_L2), LINE, 65536), 10);
+    assert_cycles(missing_turn(chase(AT_1GHZ WITH_L2)), 100);
+}
+
+static void independent_misses_overlap_as_far_as_there_are_buffers(void **state)
+{
+    struct rig *rig = chase(AT_1GHZ);
+    add(rig, OP_LOAD, B, B);
+    assert_cycles(missing_turn(rig), 100);
+    assert_cycles(missing_turn(gather(AT_1GHZ "[l1d]\nbuffers=5\n")), 100.0 / 5);
+    assert_cycles(missing_turn(gather(AT_1GHZ "[l1d]\nbuffers=20\n")), 100.0 / 20);
+}
+
+static void bandwidth_bounds_a_stream_and_write_backs_share_that_of_memory(void **state)
+{
+#define NARROW AT_1GHZ "[memory]\nbandwidth=2GB/s\n"
+    assert_cycles(missing_turn(gather(NARROW)), 64 / 2);
+    assert_cycles(missing_turn(loop_of(NARROW, OP_STORE, NONE)), 2 * 64 / 2);
+    assert_cycles(missing_turn(loop_of(NARROW, OP_STREAMING_STORE, NONE)), 64 / 2);
+}
+
+static void victims_take_nothing_from_the_reads_of_an_exclusive_level(void **state)
+{
+    struct rig *rig = gather(AT_1GHZ WITH_L2 "inclusion=exclusive\nbandwidth=8B/cycle\n");
+    assert_cycles(turn_over(rig, LINE, 65536), 64 / 8);
+}
+
+static void a_prefetcher_gains_as_many_lines_as_it_runs_ahead(void **state)
+{
+    struct rig *rig = chase(AT_1GHZ "[l1d]\nprefetch=stride\nprefetch_distance=4\n"
+                                    "prefetch_crosses_pages=yes\n");
+    /* A line is asked for as the load four before it starts, and its own load ends five later. */
+    assert_cycles(missing_turn(rig), 100.0 / 5);
+}
+
+static double miss_among(const char *machine, unsigned instructions, unsigned waiting_for)
+{
+    struct rig *rig = gather(machine);
+    add_many(rig, instructions - 1, OP_SIMPLE, waiting_for, B);
+    return missing_turn(rig);
+}
+
+static void the_window_and_the_scheduler_limit_the_overlap(void **state)
+{
+#define SMALL_CORE AT_1GHZ "width=16\nwindow=64\nscheduler=32\n"
+    assert_cycles(miss_among(SMALL_CORE, 16, NONE), 100.0 / (64 / 16));
+    assert_cycles(miss_among(SMALL_CORE, 32, NONE), 100.0 / (64 / 32));
+    /* Fifteen wait for each load, so a third load gets in, and not all of its users. */
+    assert_near(miss_among(SMALL_CORE, 16, A), 100.0 / 3, 0.05);
+}
+
+static void arithmetic_takes_its_latency_in_a_chain_and_the_width_otherwise(void **state)
+{
+    assert_cycles(missing_turn(loop_of(AT_1GHZ "fp_add=5\n", OP_FP_ADD, A)), 5);
+    struct rig *rig = rig_new(AT_1GHZ "width=4\n");
+    add_many(rig, 12, OP_SIMPLE, NONE, A);
+    assert_cycles(missing_turn(rig), 12 / 4);
+}
+
+static void an_in_order_core_stops_at_the_use_and_a_blocking_one_at_the_miss(void **state)
+{
+    static const char *const machines[] = {AT_1GHZ "in_order=yes\n",
+                                           AT_1GHZ "in_order=yes\nblocking=yes\n"};
+    for (unsigned blocks = 0; blocks < 2; blocks++) {
+        struct rig *rig = gather(machines[blocks]);
+        add(rig, OP_LOAD, NONE, B);
+        add(rig, OP_SIMPLE, B, C);
+        assert_cycles(missing_turn(rig), blocks ? 200 : 100);
+    }
+}
+
+static double load_after_late_store(const char *machine)
+{
+    struct rig *rig = gather(machine);
+    add(rig, OP_MULTIPLY, A, A);
+    add(rig, OP_STORE, A, NONE);
+    return turn_over(rig, LINE, 2 * LINE);
+}
+
+static void ordered_loads_wait_for_the_addresses_of_older_stores(void **state)
+{
+    assert_cycles(load_after_late_store(AT_1GHZ), 1);
+    assert_cycles(load_after_late_store(AT_1GHZ "ordered_loads=yes\nmultiply=3\nforward=5\n"),
+                  4 + 3 + 5);
+}
+
+/* A branch on a load that misses, which goes either way if `is_random`. */
+static double branch_turn(bool is_random)
+{
+    struct rig *rig = gather(AT_1GHZ "mispredict=19\n");
+    add(rig, OP_BRANCH, A, NONE);
+    uint32_t test = stream_put_block(rig->writer, &rig->builder, ENDS_CONDITIONAL), sides[2];
+    for (unsigned i = 0; i < 2; i++) {
+        block_begin(&rig->builder, CODE + 2 + i, 0);
+        add(rig, OP_SIMPLE, NONE, B);
+        sides[i] = stream_put_block(rig->writer, &rig->builder, ENDS_JUMP);
+    }
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (unsigned turn = 0; turn < TURNS; turn++) {
+        *stream_put(rig->writer, STREAM_RUN, test, 1) = DATA + (uint64_t)turn * LINE;
+        stream_put(rig->writer, STREAM_RUN, sides[is_random && g_rand_boolean(random)], 0);
+    }
+    double cycles = model_cycles(rig->model) / TURNS;
+    rig_free(rig);
+    return cycles;
+}
+
+static void a_mispredicted_branch_waits_for_its_load(void **state)
+{
+    assert_cycles(branch_turn(false), 100.0 / 10);
+    assert_near(branch_turn(true), (100 + 1 + 19) / 2, 0.05);
+}
+
+static void halving_the_clock_doubles_compute_and_leaves_memory_alone(void **state)
+{
+    const char *fast = BASE "[core]\nclock=2GHz\n";
+    assert_cycles(missing_turn(loop_of(AT_1GHZ, OP_MULTIPLY, A)) / 1,
+                  2 * missing_turn(loop_of(fast, OP_MULTIPLY, A)) / 2);
+    assert_cycles(missing_turn(chase(AT_1GHZ)) / 1, missing_turn(chase(fast)) / 2);
+}
+
+static void background_load_takes_bandwidth_and_adds_latency(void **state)
+{
+#define HALF_TAKEN AT_1GHZ "[memory]\nbandwidth=4GB/s\nbackground=2GB/s\n"
+    assert_cycles(missing_turn(gather(HALF_TAKEN)), 64 / (4 - 2));
+    /* A half-loaded queue makes one wait for half a service time, which is 45 ns. */
+    assert_cycles(missing_turn(chase(HALF_TAKEN)), 100 + 45 / 2.0);
+}
+
+static void refresh_is_in_the_latency_and_comes_off_the_bandwidth(void **state)
+{
+#define REFRESHING AT_1GHZ "[memory]\nbandwidth=2GB/s\nrefresh=20%\n"
+    assert_cycles(missing_turn(chase(REFRESHING)), 100);
+    assert_cycles(missing_turn(gather(REFRESHING)), 64 / (2 * 0.8));
+}
+
+#define PAGED AT_1GHZ WITH_L2 "[dtlb]\nentries=4\n[paging]\nwalk=20\n"
+
+static double chase_in_new_memory(bool is_written)
+{
+    struct rig *rig = chase(PAGED);
+    const uint64_t map[] = {DATA, 4 * MIB, 0};
+    stream_put_text(rig->writer, STREAM_MAP, MAPPED_ZEROED, map, G_N_ELEMENTS(map), "");
+    if (is_written)
+        stream_put_range(rig->writer, STREAM_MEMORY, MEMORY_KERNEL_WROTE, map[0], map[1]);
+    return turn_over(rig, LINE, map[1]);
+}
+
+static void memory_that_was_never_written_is_one_page_in_the_cache(void **state)
+{
+    /* A walk for each 64 lines, and its line of entries from memory for each eighth walk. */
+    double walks = (20 + 10 + (100 - 10) / 8.0) / 64;
+    assert_cycles(chase_in_new_memory(true), 100 + walks);
+    assert_cycles(chase_in_new_memory(false), 4 + walks);
+}
+
+/* Sixteen pages, each with a page table of its own, and a line of each in the first level. */
+static double far_turn(struct rig *rig)
+{
+    const uint64_t stride = 2 * MIB + 8 * MACHINE_PAGE + LINE;
+    return turn_over(rig, stride, 16 * stride);
+}
+
+static void a_walk_reads_its_entries_and_may_have_to_find_their_tables(void **state)
+{
+    assert_cycles(far_turn(chase(PAGED "tables=16\nfind=50\n")), 20 + 10 + 4);
+    assert_cycles(far_turn(chase(PAGED "tables=15\nfind=50\n")), 20 + 50 + 10 + 4);
+    assert_cycles(far_turn(chase(PAGED "nested=yes\n")), 20 + 2 * 10 + 4);
+}
+
+static void walks_are_limited_in_number_and_in_rate(void **state)
+{
+    assert_cycles(far_turn(gather(PAGED "walkers=3\n")), (20 + 10) / 3);
+    assert_cycles(far_turn(gather(PAGED "walkers=3\ninterval=16\n")), 16);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_chase_takes_the_latency_of_the_level_that_holds_it),
+        cmocka_unit_test(independent_misses_overlap_as_far_as_there_are_buffers),
+        cmocka_unit_test(bandwidth_bounds_a_stream_and_write_backs_share_that_of_memory),
+        cmocka_unit_test(victims_take_nothing_from_the_reads_of_an_exclusive_level),
+        cmocka_unit_test(a_prefetcher_gains_as_many_lines_as_it_runs_ahead),
+        cmocka_unit_test(the_window_and_the_scheduler_limit_the_overlap),
+        cmocka_unit_test(arithmetic_takes_its_latency_in_a_chain_and_the_width_otherwise),
+        cmocka_unit_test(an_in_order_core_stops_at_the_use_and_a_blocking_one_at_the_miss),
+        cmocka_unit_test(ordered_loads_wait_for_the_addresses_of_older_stores),
+        cmocka_unit_test(a_mispredicted_branch_waits_for_its_load),
+        cmocka_unit_test(halving_the_clock_doubles_compute_and_leaves_memory_alone),
+        cmocka_unit_test(background_load_takes_bandwidth_and_adds_latency),
+        cmocka_unit_test(refresh_is_in_the_latency_and_comes_off_the_bandwidth),
+        cmocka_unit_test(memory_that_was_never_written_is_one_page_in_the_cache),
+        cmocka_unit_test(a_walk_reads_its_entries_and_may_have_to_find_their_tables),
+        cmocka_unit_test(walks_are_limited_in_number_and_in_rate),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
