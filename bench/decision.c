@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdio.h>
+#include <time.h>
 
 enum { PERIOD_US = 10000, PERIODS = 200000, PHASE_PERIODS = 500, REPEATS = 7, MAX_CPUS = 4 };
 enum { BOTTOM_KHZ = 200000, TOP_KHZ = 2000000, LIMIT_NS = 1000 };
@@ -72,17 +73,17 @@ static double nanoseconds_per_decision(const struct policy_config *config, unsig
     struct policy_cpu cpus[MAX_CPUS];
     for (unsigned i = 0; i < count; i++)
         policy_reset(&cpus[i]);
-    gint64 start_us = g_get_monotonic_time();
+    clock_t start = clock();
     for (unsigned period = 0; period < PERIODS; period++)
         policy_decide(config, periods[period].khz, cpus, periods[period].samples, count);
-    return (g_get_monotonic_time() - start_us) * 1e3 / PERIODS;
+    return (clock() - start) * 1e9 / CLOCKS_PER_SEC / PERIODS;
 }
 
 int main(void)
 {
     g_autofree struct period *periods = g_new(struct period, PERIODS);
     bool fast = true;
-    printf("Mean of %d decisions for saturated CPUs, best of %d runs\n", PERIODS, REPEATS);
+    printf("Mean CPU time of %d decisions for saturated CPUs, best of %d runs\n", PERIODS, REPEATS);
     for (const struct setup *setup = setups; setup < setups + G_N_ELEMENTS(setups); setup++) {
         struct policy_config config = config_of(setup);
         record(&config, setup->cpus, periods);

@@ -205,3 +205,10 @@ def test_the_policy_never_wraps_or_truncates(tmp_path):
     subprocess.run(["clang", "-O1", f"-I{ROOT}", ROOT / "tests/unit/policy_property_test.c",
                     "policy.o", *libraries], cwd=tmp_path, check=True)
     subprocess.run([tmp_path / "a.out"], check=True)
+
+
+def test_the_example_table_is_labelled_and_spans_the_cases(linefill):
+    rows = linefill.json("govern", "--replay",
+                         ROOT / "examples/governor/cortex-a15-modelled.csv")["rows"]
+    assert all(row["workload"].startswith("modelled_") for row in rows)
+    assert rows[0]["saving"] > 0.05 and rows[-1]["residency"]["1800"] > 0.98
