@@ -2,13 +2,16 @@
 
 #include "base/child.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/emulator.h"
 #include "capture/follower.h"
+#include "stream/ring.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,6 +52,11 @@ static bool start_follower(struct run *run, const int stream[2], GError **error)
 
 static bool start(struct run *run, bool *unrunnable, GError **error)
 {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_FSIZE, &files) == 0 && files.rlim_cur < sizeof(struct ring))
+        return failure(
+            error, "the limit on file size (ulimit -f) is too small: linefill needs at least %s",
+            text_bytes(sizeof(struct ring)).text);
     int stream[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, stream) != 0)
         return failure(error, "cannot start the model: %s", g_strerror(errno));

@@ -6,6 +6,12 @@ static void free_counts(void *counts)
     g_free(counts);
 }
 
+static void free_thread(void *thread)
+{
+    g_array_unref(((struct thread *)thread)->calls);
+    g_free(thread);
+}
+
 static struct counts *add_counts(struct threads *threads, uint32_t number)
 {
     struct counts *counts = g_new0(struct counts, 1);
@@ -17,7 +23,7 @@ static struct counts *add_counts(struct threads *threads, uint32_t number)
 void threads_init(struct threads *threads, const struct code *code,
                   const struct model_options *options)
 {
-    *threads = (struct threads){.live = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    *threads = (struct threads){.live = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
                                 .counts = g_ptr_array_new_with_free_func(free_counts),
                                 .only_function = options->only_function};
     cpus_init(&threads->cpus, code, options);
@@ -29,6 +35,7 @@ void threads_destroy(struct threads *threads)
 {
     cpus_destroy(&threads->cpus);
     g_hash_table_unref(threads->live);
+    g_clear_pointer(&threads->ended, free_thread);
     g_ptr_array_unref(threads->counts);
 }
 
@@ -37,6 +44,7 @@ void threads_switch(struct threads *threads, uint32_t number)
     struct thread *thread = g_hash_table_lookup(threads->live, GUINT_TO_POINTER(number));
     if (!thread) {
         thread = g_new0(struct thread, 1);
+        thread->calls = g_array_new(FALSE, FALSE, sizeof(uint64_t));
         thread->cpu = cpus_take(&threads->cpus);
         thread->counts = threads->counts->len > MAX_COUNTED_THREADS
                              ? g_ptr_array_index(threads->counts, 0)
@@ -56,11 +64,13 @@ void threads_end(struct threads *threads, uint32_t number)
     if (!thread)
         return;
     thread->cpu->threads--;
+    g_hash_table_steal(threads->live, GUINT_TO_POINTER(number));
     if (thread == threads->running) {
-        threads->ended = *thread;
-        threads->running = &threads->ended;
+        g_clear_pointer(&threads->ended, free_thread);
+        threads->ended = thread;
+    } else {
+        free_thread(thread);
     }
-    g_hash_table_remove(threads->live, GUINT_TO_POINTER(number));
 }
 
 void threads_forget(struct threads *threads)
@@ -101,6 +111,22 @@ static const uint64_t *read_runs(struct threads *threads, const uint64_t *words,
     return cpus_read(&threads->cpus, threads->running->cpu, threads->is_alone, words, end, watch);
 }
 
+static uint64_t innermost_call(const struct thread *thread)
+{
+    const GArray *calls = thread->calls;
+    return calls->len ? g_array_index(calls, uint64_t, calls->len - 1) : UINT64_MAX;
+}
+
+/* A call or a return at `stack` ends every call that is as deep, including those that an exception
+ * or a longjmp left. */
+static void leave_calls(struct thread *thread, uint64_t stack)
+{
+    while (thread->calls->len && innermost_call(thread) <= stack)
+        thread->calls->len--;
+    if (stack >= thread->region_depth)
+        thread->region_depth = 0;
+}
+
 /* A run of a block that may enter or leave the function. */
 static const uint64_t *run_watched(struct threads *threads, const uint64_t *words,
                                    const uint64_t *end)
@@ -113,21 +139,15 @@ static const uint64_t *run_watched(struct threads *threads, const uint64_t *word
         return words;
     unsigned watch = code_outline(code, stream_argument(*words))->watch;
     if (watch & WATCH_ENTRY && !thread->region_depth) {
-        thread->region_depth = thread->call_depth ? thread->call_depth : UINT64_MAX;
+        thread->region_depth = innermost_call(thread);
         threads->function_ran = true;
     }
     if (read_runs(threads, words, next, 0) != next)
         return words;
-    if (watch & WATCH_CALL) {
-        thread->call_depth = next[-1];
-    } else if (watch & WATCH_RETURN) {
-        /* The caller may go on to enter the function by a jump, and return from further up. */
-        thread->call_depth = next[-2] + 1;
-        thread->region_depth = next[-2] >= thread->region_depth ? 0 : thread->region_depth;
-    }
-    /* An exception or a longjmp has left it, if a call is made from above it. */
-    if (watch & WATCH_CALL && thread->call_depth > thread->region_depth)
-        thread->region_depth = 0;
+    if (watch & (WATCH_CALL | WATCH_RETURN))
+        leave_calls(thread, watch & WATCH_CALL ? next[-1] : next[-2]);
+    if (watch & WATCH_CALL)
+        g_array_append_vals(thread->calls, &next[-1], 1);
     return next;
 }
 

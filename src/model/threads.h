@@ -14,17 +14,17 @@ enum { MAX_COUNTED_THREADS = 256 };
 struct thread {
     struct cpu *cpu;
     struct counts *counts;
-    uint64_t call_depth;   /* the stack pointer at its latest call, while --function is watching */
-    uint64_t region_depth; /* and at the call that entered the function; 0 outside it */
+    GArray *calls;         /* under --function, the first stack pointer of each open call */
+    uint64_t region_depth; /* that of the call that entered the function; 0 outside it */
 };
 
 struct threads {
     struct cpus cpus;
     GHashTable *live; /* by number */
     struct thread *running;
-    struct thread ended; /* stands in for it, from its end to the next switch */
-    GPtrArray *counts;   /* THREAD_OTHERS first */
-    bool is_alone;       /* and no other thread's batch is waiting */
+    struct thread *ended; /* one that ended while it ran, kept until another does */
+    GPtrArray *counts;    /* THREAD_OTHERS first */
+    bool is_alone;        /* and no other thread's batch is waiting */
     bool only_function;
     bool function_ran;
     bool is_marked;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -100,13 +101,21 @@ static void drain(struct stream_writer *writer)
     producer_flush();
 }
 
+/* Shared memory counts as a file, and going past `ulimit -f` would kill the program. */
+static bool may_hold_ring(void)
+{
+    uint64_t limits[2] = {UINT64_MAX, UINT64_MAX};
+    emulator_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, (long)limits, 0);
+    return limits[0] >= sizeof *ring;
+}
+
 void producer_open(int socket)
 {
     static const struct request request = {.type = REQUEST_RING};
     model_socket = socket;
     producer_stream.drain = drain;
     long memory = emulator_syscall(SYS_memfd_create, (long)"linefill", MFD_CLOEXEC, 0, 0, 0);
-    if (emulator_syscall(SYS_ftruncate, memory, sizeof *ring, 0, 0, 0) == 0)
+    if (may_hold_ring() && emulator_syscall(SYS_ftruncate, memory, sizeof *ring, 0, 0, 0) == 0)
         ring = emulator_map_ring(memory);
     if (ring && send_request(&request, memory))
         stream_use_buffer(&producer_stream, current_chunk()->word, CHUNK_WORDS);
