@@ -220,5 +220,5 @@ def test_a_limit_on_file_size_keeps_the_old_profile(linefill):
     (linefill.folder / "p.db").write_text("old")
     message, = linefill("run", "-o", "p.db", "true", status=125,
                         preexec_fn=limit).stderr.splitlines()
-    assert "File too large" in message
+    assert "ulimit -f" in message
     assert (linefill.folder / "p.db").read_text() == "old"
