@@ -76,6 +76,7 @@ def test_the_first_load_from_a_node_pays(linefill, build, compiler, level):
     program = build("bench/pairs/list_order.c", level, compiler=compiler)
     rows = profile(linefill, "--function", "kernel_a", program, "a", by="instruction",
                    machine="zen3")["rows"]
-    loads_of_val = [row for row in rows if re.search(r"q? (0x)?8\(%r(?!bp|sp)", row["instruction"])]
+    loads_of_val = [row for row in rows
+                    if re.search(r" (0x)?8\(%r(?!bp|sp)", row["instruction"] or "")]
     assert sum(row["stall_cycles"] for row in loads_of_val) > 0.8 * sum(
         row["stall_cycles"] for row in rows)
