@@ -68,7 +68,7 @@ struct caches *hierarchy_add_core(struct hierarchy *h)
     struct caches *core = g_aligned_alloc0(1, sizeof *core, _Alignof(struct caches));
     core->number = h->core_count;
     core->shortcut.shift = shortcut_shift(h->machine);
-    shortcut_drop_all(&core->shortcut);
+    shortcut_drop_range(&core->shortcut, 0, UINT64_MAX);
     struct node *below = NULL;
     for (int level = LEVEL_COUNT - 1; level >= 0; level--) {
         const struct machine_level *spec = &h->machine->levels[level];
@@ -109,16 +109,19 @@ void hierarchy_destroy(struct hierarchy *h)
     g_hash_table_unref(h->thefts);
 }
 
-static void drop_shortcuts(const struct hierarchy *h)
+/* Whether a page is huge depends on its neighbours, so theirs go too. */
+static void drop_shortcuts(const struct hierarchy *h, struct stream_range range)
 {
+    bool may_be_huge = h->pages.has_huge && h->machine->paging.huge_reach;
     for (unsigned number = 0; number < h->core_count; number++)
-        shortcut_drop_all(&h->cores[number]->shortcut);
+        shortcut_drop_range(&h->cores[number]->shortcut, range.start,
+                            may_be_huge ? UINT64_MAX : range.bytes);
 }
 
 void hierarchy_map(struct hierarchy *h, struct stream_range range, bool zeroed)
 {
     pages_change(&h->pages, range, ~0U, zeroed ? PAGE_ANONYMOUS | PAGE_UNWRITTEN : 0);
-    drop_shortcuts(h);
+    drop_shortcuts(h, range);
 }
 
 /* Calls `visit` for each line that the node holds. */
@@ -193,7 +196,7 @@ void hierarchy_change(struct hierarchy *h, struct batch *batch, enum memory_chan
         pages_change(&h->pages, range, PAGE_WANTS_HUGE, PAGE_REFUSES_HUGE);
     else
         mark(h, batch, (struct marked_range){range, change});
-    drop_shortcuts(h);
+    drop_shortcuts(h, range);
 }
 
 static void count_if_dirty(void *context, const struct node *node, uint64_t tag)

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-static const double FULLY_TIMED_BLOCKS = 300000; /* about 2 M instructions */
-static const double LEAST_SHARE = 1.0 / 96;
+static const double FULLY_TIMED_BLOCKS = 160000; /* about 1 M instructions */
+static const double LEAST_SHARE = 1.0 / 128;
 static const double MOST_FAVOUR = 16;
 
 static double chance_of(const struct sampler *sampler)

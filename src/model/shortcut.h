@@ -10,7 +10,7 @@
 #include "model/code.h"
 
 enum {
-    SHORTCUT_LINES = 2048,
+    SHORTCUT_LINES = 8192, /* few are in use; with 2,048 an eighth of sqlite3's blocks collided */
     SHORTCUT_PAGE_BITS = 10,
     SHORTCUT_PASSING = 256,
     SHORTCUT_USERS = 128
@@ -34,10 +34,10 @@ struct shortcut_page {
     uint64_t *stamp;
 };
 
-/* A set of line entries. */
+/* A set of line entries, by pairs. */
 struct shortcut_users {
-    uint32_t words_in_use;
-    uint64_t bits[SHORTCUT_LINES / 64];
+    uint64_t words_in_use;
+    uint64_t bits[SHORTCUT_LINES / 2 / 64];
 };
 
 struct shortcut {
@@ -118,8 +118,8 @@ static inline void shortcut_add_line(struct shortcut *shortcut, size_t place, ui
 {
     struct shortcut_users *users = shortcut_users_of(shortcut, stamps.page);
     if (stamps.page != &shortcut->unused_stamp) {
-        users->bits[place / 64] |= UINT64_C(1) << place % 64;
-        users->words_in_use |= UINT32_C(1) << place / 64;
+        users->bits[place / 2 / 64] |= UINT64_C(1) << place / 2 % 64;
+        users->words_in_use |= UINT64_C(1) << place / 2 / 64;
     }
     shortcut->lines[place].key = key;
     shortcut->lines[place].stamps = stamps;
@@ -129,6 +129,7 @@ static inline void shortcut_add_line(struct shortcut *shortcut, size_t place, ui
 void shortcut_drop_pages(struct shortcut *shortcut, const uint64_t *stamp, uint64_t first,
                          unsigned pages);
 
-void shortcut_drop_all(struct shortcut *shortcut);
+/* For every page that the range touches. */
+void shortcut_drop_range(struct shortcut *shortcut, uint64_t start, uint64_t bytes);
 
 #endif
