@@ -25,6 +25,7 @@ foreach(part IN LISTS parts)
   cmake_path(GET part PARENT_PATH folder)
   add_subdirectory("${folder}")
 endforeach()
+add_subdirectory(examples)
 
 # The build tree has the shape of an installed prefix, so one relative path finds the data in both.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")

@@ -1,11 +1,17 @@
 # The everyday verbs. CMake does the building.
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+HINT = { scripts/setup --check build; exit 1; }
 
-.PHONY: all test test-kernel lint clean
+.PHONY: all demo test test-kernel lint clean
 
 all:
-	@test -f build/build.ninja || $(CONFIGURE) -B build
-	@cmake --build build
+	@test -f build/build.ninja || $(CONFIGURE) -B build || $(HINT)
+	@cmake --build build || $(HINT)
+
+demo:
+	@scripts/setup build
+	@$(MAKE) --no-print-directory all
+	build/bin/linefill run build/examples/list
 
 test:
 	@scripts/setup build test kernel x86
