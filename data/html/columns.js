@@ -57,7 +57,9 @@ function briefColumns() {
 }
 
 function fullColumns() {
-  const others = ["stall_cycles", ...missMetrics, "walks", "instructions", !isTimed && "raw_samples"];
+  const fetchesMatter = totalOf("l1i.misses") >= totalOf(missMetrics[0]) / 10;
+  const others = ["stall_cycles", fetchesMatter && "l1i.misses", ...missMetrics, "walks", "instructions",
+    !isTimed && "raw_samples"];
   return [...shareColumns(), metricColumn(run.order), ...marginColumns(), ...waitColumns(),
     ...metricColumns(...others.filter((metric) => metric !== run.order))];
 }

@@ -39,7 +39,7 @@ function seconds(cycles) {
 
 // "~3.2 M" for an estimate.
 function figure(metric, value = totalOf(metric)) {
-  return (value && run.estimated.includes(metric) ? "~" : "") + count(value);
+  return (run.estimated.includes(metric) ? "~" : "") + count(value);
 }
 
 // "<1%" and ">99%" rather than a false 0% or 100%.

@@ -2,6 +2,7 @@
 "use strict";
 
 const NARROWEST_FRAME = 0.002; // of the width; zooming in shows the rest
+const NARROWEST_NAMED = 0.02;
 
 function flameTree() {
   const root = { name: "all", own: 0, total: totalOf(run.order), cycles: totalOf("cycles"),
@@ -35,6 +36,7 @@ class FlameGraph {
       ArrowRight: () => this.focus(this.beside(1)),
       Escape: () => this.zoomTo(this.root).focus(this.current),
     }) });
+    this.node.addEventListener("pointerleave", () => this.describe(this.current));
     this.zoomTo(this.root).describe(this.root);
   }
 
@@ -68,7 +70,7 @@ class FlameGraph {
         `--share: ${ratio(frame.stall, frame.cycles)}`,
       tabindex: -1, title: frame.name + frameText(frame),
       onclick: () => this.zoomTo(frame).focus(frame), onpointerenter: () => this.describe(frame),
-    }, frame.name));
+    }, width >= NARROWEST_NAMED && frame.name));
   }
 
   beside(step) {

@@ -53,7 +53,7 @@ function levelBox(level) {
     missKinds(level), waitFor(`stall_cycles.${level}`));
 }
 
-const fetchBox = () => element("div.box.minor", {}, levelTitle("l1i"), counted("misses", "l1i.misses"));
+const fetchBox = () => element("div.box.minor", {}, counted([element("strong", {}, "l1i"), " misses"], "l1i.misses"));
 
 function memoryBox() {
   const { latency } = run.machine.dram ?? {};
@@ -95,8 +95,7 @@ function flowCard() {
   const stages = stagesOfMachine();
   const traffic = stages.map((stage) => sum(stage.requests, ({ value }) => value));
   return card("flow", "Flow between levels", note("A band's thickness follows the square root of its requests"),
-    element("div.flow", {}, element("div.stage", {}, coreBox()), stages.map((stage, index) => [
+    element("div.flow", {}, element("div.stage", {}, coreBox()), stages.map((stage, index) => element("div.hop", {},
       linkOf(stage.requests, WIDEST_BAND * Math.sqrt(ratio(traffic[index], Math.max(...traffic)))),
-      element("div.stage", {}, stage.boxes),
-    ])));
+      element("div.stage", {}, stage.boxes)))));
 }

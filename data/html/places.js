@@ -3,10 +3,11 @@
 
 const MOST_PLACES = 5;
 const WORTH_SHOWING = 0.01; // of the time
+const DOMINANT = 0.05;
 const ONE_AT_A_TIME = 1.25; // misses in flight
 
 function placeItem(share, place, kind, ...details) {
-  return element("li.place", {}, element("strong", {}, percent(share)), element("div", {},
+  return element("li.place", {}, element("strong", {}, percent(share, share < DOMINANT ? 1 : 0)), element("div", {},
     element("p.clipped", {},
       kind && element("span.kind", {}, kind),
       element("strong", {}, linkToCode(place, place.where)), element("span", {}, place.owner),
@@ -21,6 +22,8 @@ function findingItem(finding) {
 }
 
 function missesText(cost) {
+  const fetchMisses = valueOf(cost, "l1i.misses");
+  if (fetchMisses > valueOf(cost, "demandMisses")) return `${count(fetchMisses)} l1i misses, more than for its data.`;
   if (!cost.server) return "";
   const overlap = inFlight(cost) >= ONE_AT_A_TIME
     ? `, ${inFlight(cost).toFixed(1)} in flight at a time` : inFlight(cost) ? ", one at a time" : "";
@@ -44,12 +47,13 @@ function hotItems(byWaiting, findings) {
     ? ratio(valueOf(row.cost, "stall_cycles"), totalOf("cycles")) : shareOf(row.cost, run.order);
   const isFound = ({ place }) => findings.some((finding) =>
     (place.isStripped ? ["function", "address"] : ["function", "file", "line"]).every((key) => finding.place[key] === place[key]));
-  return placeRows()
-    .filter((row) => !isFound(row))
-    .sort((a, b) => share(b) - share(a))
-    .filter((row, rank) => share(row) >= WORTH_SHOWING || (rank === 0 && !findings.length))
+  const rows = placeRows().filter((row) => share(row) > 0 && !isFound(row)).sort((a, b) => share(b) - share(a));
+  const isFlat = !findings.length && rows.length > 0 && share(rows[0]) < DOMINANT;
+  const items = rows.filter((row) => isFlat || share(row) >= WORTH_SHOWING)
     .slice(0, Math.max(MOST_PLACES - 2 * findings.length, 0))
     .map((row) => placeItem(share(row), row.place, null, byWaiting && note(missesText(row.cost))));
+  return isFlat ? [...items, element("li", {}, note("No place stands out: the flame graph shows the cost by caller."))]
+    : items;
 }
 
 // Whatever the rest of the page is sorted by, findings are shares of the time.
