@@ -32,6 +32,9 @@ static uint32_t predict(struct predictor *predictor, uint32_t successor)
     struct guess *entries[PREDICTOR_TABLES];
     uint16_t tags[PREDICTOR_TABLES];
     struct guess *usual = &predictor->usual[predictor->branch % PREDICTOR_USUAL];
+    uint16_t tag = predictor->branch / PREDICTOR_USUAL + 1;
+    if (usual->tag != tag)
+        *usual = (struct guess){predictor->has_gaps ? successor : 0, tag, 0};
     struct guess *trusted = usual, *longest = usual;
     int matched = -1;
     for (int table = 0; table < PREDICTOR_TABLES; table++) {

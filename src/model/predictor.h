@@ -1,13 +1,16 @@
 /* Branch prediction, after TAGE. It predicts the next block, which covers both a conditional
  * branch's direction and an indirect one's target. Each branch has a usual successor, and tagged
  * tables override it where a longer path through the program has predicted better. Returns and
- * direct jumps are always right. It is the same for every machine. */
+ * direct jumps are always right. It is the same for every machine.
+ *
+ * It learns from timed batches alone. Once it has missed part of the run, a branch that is new to
+ * it may well be known to a real predictor, so it is not charged as a misprediction. */
 #ifndef LINEFILL_MODEL_PREDICTOR_H
 #define LINEFILL_MODEL_PREDICTOR_H
 
 #include "model/batch.h"
 
-enum { PREDICTOR_TABLES = 3, PREDICTOR_ENTRIES = 4096, PREDICTOR_USUAL = 16384 };
+enum { PREDICTOR_TABLES = 3, PREDICTOR_ENTRIES = 4096, PREDICTOR_USUAL = 65536 };
 
 #define NO_BLOCK UINT32_MAX
 
@@ -23,6 +26,7 @@ struct predictor {
     struct guess tagged[PREDICTOR_TABLES][PREDICTOR_ENTRIES];
     uint64_t paths[PREDICTOR_TABLES]; /* hashes of the last few, more and many branches */
     uint32_t branch;                  /* the block that ended in one, plus 1; else 0 */
+    bool has_gaps;
 };
 
 /* Learns that `id` ran next. Returns the block that it had expected, NO_BLOCK if it had no idea. */
@@ -35,6 +39,7 @@ void predictor_run(struct predictor *predictor, const struct code *code, struct 
 static inline void predictor_skip(struct predictor *predictor)
 {
     predictor->branch = 0;
+    predictor->has_gaps = true;
 }
 
 #endif
