@@ -19,6 +19,7 @@ enum {
     MACHINE_MAX_BUFFERS = 128,     /* also bounds the walkers, their cache and prefetchers */
     MACHINE_MAX_LATENCY = 1000000, /* cycles */
     MACHINE_MAX_WRONG_PATH = 64,
+    MACHINE_MAX_RANKS = 256,
 };
 
 /* A time that follows the clock, or one that does not. One of the two is 0. */
@@ -114,6 +115,7 @@ struct machine_memory {
     struct bandwidth bandwidth;  /* before refresh and background take their shares */
     struct bandwidth background; /* other cores and DMA; less than the bandwidth */
     double refresh;              /* the share of time spent refreshing, under 0.5 */
+    uint32_t ranks;              /* parts that refresh by turns */
 };
 
 /* Exactly one of l1d and l1 exists; l1i only beside l1d. l2 and l3 may each be missing. */

@@ -28,8 +28,12 @@ static void init_memory(struct transport *transport, unsigned line)
         transport->background_wait = ticks_of_ns(machine, BANK_BUSY_NS / 2 * taken / (all - taken));
     transport->refresh_period = later(ticks_of_ns(machine, REFRESH_PERIOD_NS), 1);
     transport->refresh_length = transport->refresh_period * machine->memory.refresh;
-    /* The stated latency includes refresh, which is added back as it happens. */
-    transport->latency[SOURCE_MEMORY] *= 1 - machine->memory.refresh;
+    /* The stated latency includes refresh, which is added back as it happens: a miss may be
+     * interrupted by one, or, unless it follows one to the same rank, arrive in the middle. */
+    double refresh = machine->memory.refresh, others = 1 - 1.0 / MAX(machine->memory.ranks, 1);
+    ticks *latency = &transport->latency[SOURCE_MEMORY];
+    *latency = later(*latency * (1 - refresh) - others * refresh * transport->refresh_length / 2,
+                     *latency / 2);
 }
 
 void transport_init(struct transport *transport, const struct machine *machine)
@@ -100,30 +104,36 @@ static ticks book_link(struct link *link, ticks time)
     return later(time, number * length + period->lines++ * link->per_line);
 }
 
-/* Memory keeps a clock of its own, which stops at the end of each period while it refreshes. */
-static ticks to_memory_time(const struct transport *transport, ticks time)
+/* When `work` that starts at `time` is done, in a rank that stops at the end of each period. */
+static ticks after_refresh(const struct transport *transport, ticks phase, ticks time, ticks work)
 {
-    ticks working = transport->refresh_period - transport->refresh_length;
-    return time / transport->refresh_period * working +
-           MIN(time % transport->refresh_period, working);
+    ticks period = transport->refresh_period, working = period - transport->refresh_length;
+    ticks into = (time + phase) % period, until = MIN(into, working) + work;
+    return time - into + until + until / working * transport->refresh_length;
 }
 
-static ticks from_memory_time(const struct transport *transport, ticks time)
+static struct delivery use_memory(struct transport *transport, uint64_t address, ticks time)
 {
-    return time + time / (transport->refresh_period - transport->refresh_length) *
-                      transport->refresh_length;
+    unsigned ranks = MAX(transport->machine->memory.ranks, 1);
+    ticks phase = transport->refresh_period / ranks *
+                  (ticks)((scramble(address / MACHINE_PAGE) >> 32) * ranks >> 32);
+    ticks asked = after_refresh(transport, phase, time, 0);
+    ticks begun = book_link(&transport->links[SOURCE_MEMORY], asked) + transport->background_wait;
+    return (struct delivery){
+        .time = after_refresh(transport, phase, begun, transport->latency[SOURCE_MEMORY]),
+        .queueing = begun - asked,
+        .source = SOURCE_MEMORY};
 }
 
-static struct delivery use_source(struct transport *transport, unsigned source, ticks time)
+static struct delivery use_source(struct transport *transport, const struct event *event,
+                                  ticks time)
 {
-    bool refreshes = source == SOURCE_MEMORY && transport->refresh_length;
-    ticks asked = refreshes ? to_memory_time(transport, time) : time;
-    ticks begun = book_link(&transport->links[source], asked);
-    begun += source == SOURCE_MEMORY ? transport->background_wait : 0;
-    ticks done = begun + transport->latency[source];
-    return (struct delivery){.time = refreshes ? from_memory_time(transport, done) : done,
-                             .queueing = begun - asked,
-                             .source = source};
+    unsigned source = event->source;
+    if (source == SOURCE_MEMORY)
+        return use_memory(transport, event->address, time);
+    ticks begun = book_link(&transport->links[source], time);
+    return (struct delivery){
+        .time = begun + transport->latency[source], .queueing = begun - time, .source = source};
 }
 
 /* The next level that exists, on the way from `level` to memory. */
@@ -148,7 +158,7 @@ static struct delivery ask(struct transport *transport, unsigned level, const st
         delivery.queueing += begun - time;
         return delivery;
     }
-    struct delivery delivery = use_source(transport, event->source, time);
+    struct delivery delivery = use_source(transport, event, time);
     const struct delivery *pending =
         event->source < LEVEL_COUNT
             ? transport_pending(transport, event->source, event->address, delivery.time)
@@ -180,7 +190,7 @@ static void write_down(struct transport *transport, const struct event *event, t
     if (event->source < LEVEL_COUNT)
         book_link(&transport->links_down[event->source], time);
     else
-        use_source(transport, event->source, time);
+        use_source(transport, event, time);
 }
 
 /* How long it takes to find the page table that holds `entry`. */
@@ -238,7 +248,7 @@ static struct delivery write_around(struct transport *transport, const struct ev
     uint8_t in_flight;
     ticks *buffer = book_buffer(&transport->buffers[event->level], time, &in_flight);
     ticks begun = buffer ? later(time, *buffer) : time;
-    struct delivery sent = use_source(transport, SOURCE_MEMORY, begun);
+    struct delivery sent = use_memory(transport, event->address, begun);
     if (buffer)
         *buffer = begun + sent.queueing + transport->latency[below(transport, event->level)] / 2;
     return (struct delivery){begun, 0, begun - time, SOURCE_MEMORY, in_flight};

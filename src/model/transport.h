@@ -6,6 +6,9 @@
  * for a line that is still on its way merges with it. A link between caches carries lines both ways
  * at once, while memory's reads and writes share theirs. Cores do not compete for bandwidth.
  *
+ * Memory's ranks refresh by turns, and each page lies in one. A lone miss seldom meets a refresh,
+ * but of a window full of misses one often does, and holds up all those behind it.
+ *
  * Walks start at a limited rate. The walkers remember where the last few page tables lie, each of
  * which maps 2 MiB, and take longer over any other: that is why walks slow down as the footprint
  * grows, long after the TLBs have given out. */

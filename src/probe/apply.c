@@ -2,6 +2,7 @@
 #include "probe/output.h"
 
 #include "base/text.h"
+#include "probe/refresh.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -120,7 +121,9 @@ static bool apply_caches(const struct target *target)
         const struct probed_level *level = &probe->levels[i];
         enum section section = level_section(order[i]);
         bool is_exclusive = i > 0 && assumed[order[i]].inclusion == INCLUSION_EXCLUSIVE;
-        apply_size(target, order[i], level->size - (is_exclusive ? level[-1].size : 0));
+        uint64_t size =
+            i + 1 < found ? level->size : fmax(level->size, value_of(target, QUANTITY_BUSY_SIZE));
+        apply_size(target, order[i], size - (is_exclusive ? level[-1].size : 0));
         draft_put(target->draft, section, "latency", MEASURED, "%.1f", level->latency.value);
         if (i > 0)
             draft_put(target->draft, section, "bandwidth", MEASURED, "%.1fB/cycle",
@@ -150,6 +153,21 @@ static void apply_memory(const struct target *target)
         draft_put(target->draft, level_section(LEVEL_L2), "prefetch_distance",
                   "from the measured latency and bandwidth", "%.0f",
                   fmin(ceil(PREFETCH_MARGIN * lines), MACHINE_MAX_BUFFERS));
+}
+
+/* It comes last, since it runs the machine as measured. */
+static bool apply_refresh(const struct target *target, GError **error)
+{
+    struct machine measured;
+    if (!draft_finish(target->draft, &measured, error))
+        return false;
+    struct machine_memory memory = refresh_to_match(&measured, value_of(target, QUANTITY_VOLLEY));
+    const char *note = "from the measured delay of a volley";
+    if (memory.refresh > 0)
+        draft_put(target->draft, SECTION_MEMORY, "ranks", note, "%u", memory.ranks);
+    if (memory.refresh > measured.memory.refresh)
+        draft_put(target->draft, SECTION_MEMORY, "refresh", note, "%.1f%%", 100 * memory.refresh);
+    return true;
 }
 
 static void apply_tlb(const struct target *target, enum section section,
@@ -226,8 +244,10 @@ bool probe_apply(struct probe *probe, struct machine_draft *draft, GError **erro
     if (!draft_finish(draft, &target.assumed, error))
         return false;
     apply_core(&target);
-    if (apply_caches(&target))
-        apply_memory(&target);
+    bool reached_memory = apply_caches(&target);
     apply_paging(&target);
-    return true;
+    if (!reached_memory)
+        return true;
+    apply_memory(&target);
+    return apply_refresh(&target, error);
 }

@@ -70,12 +70,22 @@ static struct figure overlap_limit(struct lab *lab, enum loop loop, struct ring 
     return (struct figure){NAN, NAN};
 }
 
+struct figure volley_delay(struct lab *lab)
+{
+    struct ring ring = full_ring(lab->backend->pages, true);
+    double alone = lab_cycles(lab, (struct pattern){LOOP_CHASE, ring, .chains = 1}).value;
+    struct figure load =
+        lab_cycles(lab, (struct pattern){LOOP_VOLLEY, ring, .chains = VOLLEY_CHAINS});
+    return (struct figure){fmax(VOLLEY_CHAINS * load.value - alone, 0), load.spread};
+}
+
 void measure_overlap(struct lab *lab, struct probe *probe)
 {
     struct ring ring = full_ring(lab->backend->pages, true);
     double alone = lab_cycles(lab, (struct pattern){LOOP_CHASE, ring, .chains = 1}).value;
     struct figure together = overlapped_cycles(lab, ring);
     probe->figures[QUANTITY_IN_FLIGHT] = (struct figure){alone / together.value, together.spread};
+    probe->figures[QUANTITY_VOLLEY] = volley_delay(lab);
     probe->figures[QUANTITY_WINDOW] = overlap_limit(lab, LOOP_WINDOW, ring, alone);
     probe->figures[QUANTITY_SCHEDULER] = overlap_limit(lab, LOOP_SCHEDULER, ring, alone);
 }

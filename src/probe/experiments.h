@@ -13,4 +13,7 @@ void measure_translation(struct lab *lab, struct probe *probe);
 /* The cycles for each load of the ring, with as many chains at once as are of any use. */
 struct figure overlapped_cycles(struct lab *lab, struct ring ring);
 
+/* QUANTITY_VOLLEY. */
+struct figure volley_delay(struct lab *lab);
+
 #endif

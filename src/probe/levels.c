@@ -9,7 +9,7 @@
 #define NEAR_MEMORY 0.85
 #define NEGLIGIBLE 0.015 /* of a latency */
 
-enum { MEMORY_POINTS = 3, BISECTIONS = 3 };
+enum { MEMORY_POINTS = 3, BISECTIONS = 3, BUSY_CHAINS = 16 };
 
 struct plateau {
     unsigned first, last; /* points */
@@ -113,6 +113,29 @@ static uint64_t size_of(struct lab *lab, const struct probe *probe, const double
     return (uint64_t)fits * MACHINE_PAGE;
 }
 
+static double busy_cycles(struct lab *lab, uint32_t pages)
+{
+    struct pattern chases = {LOOP_CHASE, full_ring(pages, true), .chains = BUSY_CHAINS};
+    return lab_cycles(lab, chases).value;
+}
+
+/* Where other cores fill a cache too, a line stays for a limited time. So the faster a program
+ * comes round again the more it keeps, and one chase, the slowest of programs, keeps least. */
+static struct figure busy_size(struct lab *lab, uint32_t fits)
+{
+    uint32_t most = lab->backend->pages, spills = 1;
+    double half_way = (busy_cycles(lab, fits) + busy_cycles(lab, most)) / 2;
+    while (spills <= fits)
+        spills = next_size(spills);
+    for (; spills < most && busy_cycles(lab, spills) < half_way; spills = next_size(spills))
+        fits = spills;
+    for (int i = 0; i < BISECTIONS - 1 && spills < most; i++) {
+        uint32_t middle = (fits + spills) / 2;
+        *(busy_cycles(lab, middle) < half_way ? &fits : &spills) = middle;
+    }
+    return (struct figure){(double)fits * MACHINE_PAGE, NAN};
+}
+
 /* Caches are read in huge pages, which fill them evenly, and memory in the small ones that most
  * programs have. */
 static struct figure bandwidth_at(struct lab *lab, uint32_t pages, bool huge)
@@ -141,4 +164,8 @@ void measure_levels(struct lab *lab, struct probe *probe)
                 bandwidth_at(lab, is_memory ? lab->backend->pages : middle->pages, !is_memory),
         };
     }
+    /* A model has no neighbours, and the first level is never shared with any. */
+    if (lab->backend->is_noisy && probe->level_count > 2)
+        probe->figures[QUANTITY_BUSY_SIZE] =
+            busy_size(lab, probe->curve[plateaus[probe->level_count - 2].first].pages);
 }

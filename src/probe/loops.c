@@ -56,12 +56,28 @@ static void chase_many(void **heads, size_t chains, size_t steps)
             heads[i] = *(void *volatile *)heads[i];
 }
 
+static void volley(void **heads, size_t steps)
+{
+    uintptr_t nodes[VOLLEY_CHAINS], zero = 0, delay = 0;
+    memcpy(nodes, heads, sizeof nodes);
+    KEEP(zero);
+    for (; steps; steps--) {
+        uintptr_t all = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < VOLLEY_CHAINS; i++)
+            all |= nodes[i] = *(volatile uintptr_t *)(nodes[i] + delay);
+        delay = all & zero;
+    }
+}
+
 void loop_chase(const struct pattern *pattern, void **heads, size_t steps)
 {
     if (pattern->loop == LOOP_CHASE && pattern->chains == 1)
         chase_one(heads[0], steps);
     else if (pattern->loop == LOOP_CHASE)
         chase_many(heads, pattern->chains, steps);
+    else if (pattern->loop == LOOP_VOLLEY)
+        volley(heads, steps);
     else
         for (size_t i = 0; i < G_N_ELEMENTS(filled_chases); i++)
             if (filled_chases[i].filler == pattern->filler)

@@ -99,6 +99,25 @@ static unsigned define_filler(struct modelled *self, const struct pattern *patte
     return count;
 }
 
+/* What follows each load of a volley: nothing, until the last, when every chain waits for all. */
+static void define_volley(struct modelled *self, uint32_t *blocks)
+{
+    struct block_builder *builder = &self->builder;
+    begin(self, MAX_CHAINS);
+    block_add_instruction(builder, INSTRUCTION_BYTES);
+    uint32_t nothing = end(self, ENDS_PLAIN);
+    begin(self, MAX_CHAINS + 1);
+    block_add_instruction(builder, INSTRUCTION_BYTES);
+    unsigned all = SLOT_NONE;
+    for (unsigned i = 0; i < VOLLEY_CHAINS; i++)
+        all = block_add_op(builder, OP_JOIN, 0, all, block_read(builder, 1 + i), SLOT_NONE);
+    for (unsigned i = 0; i < VOLLEY_CHAINS; i++) {
+        block_write(builder, 1 + i, all);
+        blocks[i] = nothing;
+    }
+    blocks[VOLLEY_CHAINS - 1] = end(self, ENDS_PLAIN);
+}
+
 static double time_chase(struct modelled *self, const struct pattern *pattern)
 {
     if (route_plan(&self->route, &pattern->ring)) {
@@ -108,7 +127,13 @@ static double time_chase(struct modelled *self, const struct pattern *pattern)
     uint32_t fillers[2 * MACHINE_MAX_WINDOW / MAX_BLOCK_FILLER] = {0};
     unsigned blocks = define_filler(self, pattern, 0, fillers);
     define_filler(self, pattern, 1, fillers + blocks);
-    size_t steps = pattern->filler ? FILLED_STEPS : CHASE_STEPS / pattern->chains;
+    if (pattern->loop == LOOP_VOLLEY) {
+        define_volley(self, fillers);
+        blocks = 1;
+    }
+    /* Several chains share one lap, so that none finds what another has just brought in. */
+    size_t loads = pattern->chains > 1 ? MIN(CHASE_STEPS, self->route.count) : CHASE_STEPS;
+    size_t steps = pattern->filler ? FILLED_STEPS : MAX(loads / pattern->chains, 1);
     double start = model_cycles(self->model);
     chase(self, pattern->chains, steps, fillers, blocks);
     return (model_cycles(self->model) - start) / (steps * pattern->chains);

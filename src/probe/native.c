@@ -169,13 +169,20 @@ static double time_with_neighbours(struct native *native, const struct pattern *
     return time;
 }
 
+/* At the pattern's own pace, since a shared cache keeps more of a faster one. */
+static void warm_ring(struct native *native, uint32_t chains)
+{
+    size_t steps = MIN(3 * native->route.count, (size_t)MAX_WARMING_STEPS * MIN(chains, 4));
+    for (size_t done = 0; done < steps; done += CHASE_STEPS)
+        chase_burst(native, &(struct pattern){LOOP_CHASE, .chains = chains}, CHASE_STEPS);
+}
+
 static double native_time(struct backend *backend, const struct pattern *pattern)
 {
     struct native *native = (struct native *)backend;
     if (pattern->loop < LOOP_STREAM && route_plan(&native->route, &pattern->ring)) {
         lay_ring(native);
-        chase_burst(native, &(struct pattern){LOOP_CHASE, .chains = 1},
-                    MIN(3 * native->route.count, MAX_WARMING_STEPS));
+        warm_ring(native, pattern->chains);
     }
     if (pattern->loop == LOOP_STREAM)
         stream_burst(native, pattern, (size_t)pattern->ring.pages * LINES_PER_PAGE);

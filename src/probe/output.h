@@ -7,7 +7,14 @@
 
 #include <stdio.h>
 
-enum measure { MEASURE_HZ, MEASURE_CYCLES, MEASURE_WHOLE, MEASURE_RATIO, MEASURE_FLAG };
+enum measure {
+    MEASURE_HZ,
+    MEASURE_BYTES,
+    MEASURE_CYCLES,
+    MEASURE_WHOLE,
+    MEASURE_RATIO,
+    MEASURE_FLAG
+};
 
 struct quantity_name {
     const char *key; /* in JSON */

@@ -10,6 +10,7 @@ enum {
     PROBE_LINE = 64, /* bytes between a ring's nodes */
     LINES_PER_PAGE = MACHINE_PAGE / PROBE_LINE,
     MAX_CHAINS = 48,
+    VOLLEY_CHAINS = 8,
     VECTOR_BYTES = 32, /* of each load in a stream */
 };
 
@@ -25,6 +26,7 @@ enum loop {
     LOOP_CHASE,     /* a load of the next node, in one of `chains` independent walks */
     LOOP_WINDOW,    /* a load in one of two walks, and `filler` instructions that do not use it */
     LOOP_SCHEDULER, /* the same, with instructions that do */
+    LOOP_VOLLEY,    /* a load in one of VOLLEY_CHAINS walks, none of which goes on until all can */
     LOOP_STREAM,    /* a line read whole, in address order */
     LOOP_ADD,       /* these take the result of the step before */
     LOOP_MULTIPLY,

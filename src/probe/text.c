@@ -6,9 +6,11 @@
 
 const struct quantity_name quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_CLOCK] = {"clock_hz", "clock", MEASURE_HZ},
+    [QUANTITY_BUSY_SIZE] = {"busy_size", "last cache, misses overlapped", MEASURE_BYTES},
     [QUANTITY_LOADED_LATENCY] = {"loaded_latency_cycles", "memory, other cores busy",
                                  MEASURE_CYCLES},
     [QUANTITY_IN_FLIGHT] = {"misses_in_flight", "misses in flight", MEASURE_RATIO},
+    [QUANTITY_VOLLEY] = {"volley_cycles", "  the last of 8 is later by", MEASURE_CYCLES},
     [QUANTITY_WINDOW] = {"window", "window, in instructions", MEASURE_WHOLE},
     [QUANTITY_SCHEDULER] = {"scheduler", "  of those, waiting for a miss", MEASURE_WHOLE},
     [QUANTITY_TRANSFER] = {"transfer_cycles", "line from another core", MEASURE_CYCLES},
@@ -97,6 +99,8 @@ static char *figure_text(const struct probe *probe, enum quantity quantity)
     switch (quantity_names[quantity].measure) {
     case MEASURE_HZ:
         return g_strdup_printf("%7.3f GHz", value / 1e9);
+    case MEASURE_BYTES:
+        return g_strdup_printf("%11s", text_bytes(value).text);
     case MEASURE_CYCLES:
         return g_strdup_printf("%7.1f cycles %7.2f ns", value, ns_of(probe, value));
     case MEASURE_FLAG:

@@ -68,7 +68,7 @@ static void measure_walk_interval(struct lab *lab, struct probe *probe)
 {
     const struct figure *figures = probe->figures;
     double reach = fmax(figures[QUANTITY_DTLB_ENTRIES].value, figures[QUANTITY_STLB_ENTRIES].value);
-    struct ring ring = {MIN(3 * reach, lab->backend->pages), .lines = 1, .visit = 1};
+    struct ring ring = {MIN(6 * reach, lab->backend->pages), .lines = 1, .visit = 1};
     probe->figures[QUANTITY_WALK_INTERVAL] = overlapped_cycles(lab, ring);
 }
 

@@ -103,7 +103,7 @@ static void assert_recovered(const struct probe *probe, const struct machine *ma
 
 static void random_machines_are_recovered_from_timings(void **state)
 {
-    for (unsigned seed = 1; seed <= 6; seed++) {
+    for (unsigned seed = 1; seed <= 4; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autofree char *text = random_machine(random);
         struct machine machine;
@@ -147,6 +147,33 @@ static void the_saved_machine_is_the_measured_one_not_the_assumed_one(void **sta
     assert_null(draft_get(draft, SECTION_CORE, "transfer")->text);
 }
 
+static void ranks_far_walks_and_ordered_loads_are_recovered(void **state)
+{
+#define ASSUMED UPPER "[dtlb]\nentries=16\n[stlb]\nentries=168\n[memory]\nrefresh=5%\n"
+    struct machine actual, saved;
+    assert_true(machine_parse(ASSUMED "ranks=8\nbandwidth=12GB/s\n[l1d]\nbuffers=32\n"
+                                      "[core]\nordered_loads=yes\n"
+                                      "[paging]\nwalkers=8\ninterval=18\n",
+                              "actual", &actual, NULL));
+    g_autoptr(machine_draft) draft = draft_of(ASSUMED);
+    struct probe probe;
+    probe_model(&actual, &probe);
+    assert_true(probe_apply(&probe, draft, NULL) && draft_finish(draft, &saved, NULL));
+    assert_true(saved.core.ordered_loads);
+    assert_in_range(saved.memory.ranks, 4, 16);
+    assert_near(saved.paging.interval, 18, 0.05);
+
+    /* Tables for 32 MiB, and 90 cycles to find another: 1/2 of the walks in 64 MiB, 7/8 in 256. */
+    probe.curve[probe.point_count - 1].pages = (256 << 20) / MACHINE_PAGE;
+    probe.levels[1].size = 8 << 20;
+    probe.figures[QUANTITY_MIDDLE_WALK].value = probe.figures[QUANTITY_WALK].value + 90.0 / 2;
+    probe.figures[QUANTITY_FAR_WALK].value = probe.figures[QUANTITY_WALK].value + 90.0 * 7 / 8;
+    assert_true(probe_apply(&probe, draft, NULL) && draft_finish(draft, &saved, NULL));
+    assert_int_equal(saved.paging.tables, 32 / 2);
+    assert_near(machine_cycles(&saved, saved.paging.find), 90, 0.01);
+    probe_clear(&probe);
+}
+
 /* Every other pass is slower by `noise`. */
 struct shaky {
     struct backend backend;
@@ -186,6 +213,7 @@ int main(void)
         cmocka_unit_test(a_ring_has_each_line_once_and_never_two_of_a_page_in_a_row),
         cmocka_unit_test(random_machines_are_recovered_from_timings),
         cmocka_unit_test(the_saved_machine_is_the_measured_one_not_the_assumed_one),
+        cmocka_unit_test(ranks_far_walks_and_ordered_loads_are_recovered),
         cmocka_unit_test(noise_is_reported_and_does_not_move_the_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

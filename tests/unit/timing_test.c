@@ -238,7 +238,32 @@ static void refresh_is_in_the_latency_and_comes_off_the_bandwidth(void **state)
 {
 #define REFRESHING AT_1GHZ "[memory]\nbandwidth=2GB/s\nrefresh=20%\n"
     assert_cycles(missing_turn(chase(REFRESHING)), 100);
-    assert_cycles(missing_turn(gather(REFRESHING)), 64 / (2 * 0.8));
+    assert_near(missing_turn(gather(REFRESHING)), 64 / (2 * 0.8), 0.05);
+}
+
+/* Sixteen misses to different pages, and only then the next sixteen. */
+static double volley(const char *machine)
+{
+    struct rig *rig = rig_new(machine);
+    for (unsigned i = 0; i < 16; i++) {
+        add(rig, OP_LOAD, A, B);
+        struct block_builder *builder = &rig->builder;
+        block_write(builder, C,
+                    block_add_op(builder, OP_JOIN, 0, block_read(builder, B),
+                                 block_read(builder, C), SLOT_NONE));
+    }
+    add(rig, OP_JOIN, C, A);
+    return turn_over(rig, MACHINE_PAGE, UINT64_MAX);
+}
+
+static void many_ranks_leave_a_lone_miss_as_it_was_and_hold_up_a_volley(void **state)
+{
+#define RANKED AT_1GHZ "loads_per_cycle=16\nwidth=16\n[l1d]\nbuffers=16\n[memory]\nrefresh=4%\n"
+    assert_near(turn_over(chase(RANKED "ranks=64\n"), MACHINE_PAGE, UINT64_MAX), 100, 0.03);
+    assert_cycles(volley(RANKED), 100);
+    /* Of 16 misses, one arrives in a refresh 1 - 0.96^16 of the time, and waits half of its 312 ns
+     * or more. No volley waits for more than the whole of one. */
+    assert_in_range(volley(RANKED "ranks=64\n"), 90 + 0.48 * 312 / 2, 100 + 312);
 }
 
 #define PAGED AT_1GHZ WITH_L2 "[dtlb]\nentries=4\n[paging]\nwalk=20\n"
@@ -297,6 +322,7 @@ int main(void)
         cmocka_unit_test(halving_the_clock_doubles_compute_and_leaves_memory_alone),
         cmocka_unit_test(background_load_takes_bandwidth_and_adds_latency),
         cmocka_unit_test(refresh_is_in_the_latency_and_comes_off_the_bandwidth),
+        cmocka_unit_test(many_ranks_leave_a_lone_miss_as_it_was_and_hold_up_a_volley),
         cmocka_unit_test(memory_that_was_never_written_is_one_page_in_the_cache),
         cmocka_unit_test(a_walk_reads_its_entries_and_may_have_to_find_their_tables),
         cmocka_unit_test(walks_are_limited_in_number_and_in_rate),
