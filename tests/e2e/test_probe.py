@@ -5,16 +5,19 @@ import resource
 import pytest
 
 TINY = "[l1d]\nsize = 8K\nways = 2\nline = 64\n[l2]\nsize = 64K\nways = 8\nline = 64\n"
+# A probe's time goes by the sizes that it must get past. The latencies stay as they are.
+SHRUNK = ["--set", "l1d.size=16K", "--set", "l2.size=128K", "--set", "l3.size=1536K",
+          "--set", "stlb.entries=128"]
 
 
-@pytest.mark.parametrize("preset, published", [
-    ("fx-8150", [4, 21, 65, 195]),
-    ("phenom-ii-x4-975", [3, 15, 59, 182]),
-    ("phenom-ii-x6-1100t", [3, 14, 55, 157]),
-    ("core-i5-2500k", [4, 11, 25, 148]),
+@pytest.mark.parametrize("preset, changes, published", [
+    ("fx-8150", SHRUNK, [4, 21, 65, 195]),
+    ("phenom-ii-x4-975", SHRUNK, [3, 15, 59, 182]),
+    ("phenom-ii-x6-1100t", SHRUNK, [3, 14, 55, 157]),
+    ("core-i5-2500k", [], [4, 11, 25, 148]),
 ])
-def test_finds_the_published_latencies_of_a_preset(linefill, preset, published):
-    levels = linefill.json("probe", "--machine", preset)["levels"]
+def test_finds_the_published_latencies_of_a_preset(linefill, preset, changes, published):
+    levels = linefill.json("probe", "--machine", preset, *changes)["levels"]
     assert [level["name"] for level in levels] == ["l1d", "l2", "l3", "memory"]
     found = [level["latency_cycles"] for level in levels]
     assert found == pytest.approx(published, rel=0.05, abs=1)
