@@ -120,7 +120,7 @@ static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t addre
     uint64_t *stamp = &shortcut->unused_stamp;
     if (kind != OP_FETCH && h->machine->dtlb.entries) {
         const struct span *span = pages_span(&h->pages, address);
-        stamp = paging_translate(h, address, span->huge);
+        stamp = paging_translate(h, address, span);
         if (span_state(span, address) & PAGE_UNWRITTEN) {
             if (access_cause(kind) != CAUSE_STORE) {
                 count(h, METRIC_ZERO_PAGE_READS);

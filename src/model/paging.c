@@ -15,8 +15,9 @@ static void read_entry(struct hierarchy *h, uint64_t table, uint64_t number)
     add_pressure(h, STALL_WALK, h->latency[source]);
 }
 
-static void walk(struct hierarchy *h, uint64_t address, bool is_huge)
+static void walk(struct hierarchy *h, uint64_t address, const struct span *span)
 {
+    bool is_huge = span->huge;
     const struct machine_paging *paging = &h->machine->paging;
     uint64_t page = address / MACHINE_PAGE, huge_page = HUGE_KEY | address / MACHINE_HUGE_PAGE;
     count(h, METRIC_WALKS);
@@ -25,7 +26,11 @@ static void walk(struct hierarchy *h, uint64_t address, bool is_huge)
     /* A guest's entry for a huge page is among those that the walker keeps. */
     if (!is_huge || !paging->nested)
         read_entry(h, PAGE_TABLE_ADDRESS, is_huge ? huge_page : page);
-    if (paging->nested)
+    if (!paging->nested)
+        return;
+    if (span_state(span, address) & PAGE_UNWRITTEN)
+        read_entry(h, HOST_TABLE_ADDRESS, ZERO_PAGE_ADDRESS / MACHINE_PAGE);
+    else
         read_entry(h, HOST_TABLE_ADDRESS, is_huge && paging->huge_reach ? huge_page : page);
 }
 
@@ -39,11 +44,12 @@ static bool use_stlb(struct hierarchy *h, uint64_t key)
     return way != NULL;
 }
 
-uint64_t *paging_translate(struct hierarchy *h, uint64_t address, bool is_huge)
+uint64_t *paging_translate(struct hierarchy *h, uint64_t address, const struct span *span)
 {
     struct cache *dtlb = &h->core->dtlb;
-    uint64_t key = is_huge && h->machine->paging.huge_reach ? HUGE_KEY | address / MACHINE_HUGE_PAGE
-                                                            : address / MACHINE_PAGE;
+    uint64_t key = span->huge && h->machine->paging.huge_reach
+                       ? HUGE_KEY | address / MACHINE_HUGE_PAGE
+                       : address / MACHINE_PAGE;
     uint64_t *set = cache_set(dtlb, key), *way = cache_find(dtlb, set, key);
     if (!way) {
         count(h, METRIC_DTLB_MISSES);
@@ -51,7 +57,7 @@ uint64_t *paging_translate(struct hierarchy *h, uint64_t address, bool is_huge)
             add_event(h, EVENT_STLB_HIT, 0, 0, address);
             add_pressure(h, STALL_WALK, h->machine->stlb.latency);
         } else {
-            walk(h, address, is_huge);
+            walk(h, address, span);
         }
         uint64_t old;
         way = cache_victim(dtlb, set, &old);

@@ -26,7 +26,9 @@ static void translate(struct reference *r, uint64_t address)
         read_entry(r, PAGE_TABLE_ADDRESS, small);
     else if (!paging->nested)
         read_entry(r, PAGE_TABLE_ADDRESS, huge);
-    if (paging->nested)
+    if (paging->nested && plain_is_unwritten(&r->pages, address))
+        read_entry(r, HOST_TABLE_ADDRESS, ZERO_PAGE_ADDRESS / MACHINE_PAGE);
+    else if (paging->nested)
         read_entry(r, HOST_TABLE_ADDRESS, entry);
 }
 
