@@ -106,6 +106,7 @@ static const struct key memory_keys[] = {
     {"bandwidth", VALUE_BANDWIDTH, AT(bandwidth), .fallback = "none"},
     {"background", VALUE_BANDWIDTH, AT(background), .fallback = "none"},
     {"refresh", VALUE_SHARE, AT(refresh), "0%", .max = 0.49},
+    {"duplex", VALUE_FLAG, AT(duplex), .fallback = "no"},
     {"ranks", VALUE_COUNT, AT(ranks), "1", UP_TO(MACHINE_MAX_RANKS)},
     {0},
 };

@@ -115,7 +115,8 @@ struct machine_memory {
     struct bandwidth bandwidth;  /* before refresh and background take their shares */
     struct bandwidth background; /* other cores and DMA; less than the bandwidth */
     double refresh;              /* the share of time spent refreshing, under 0.5 */
-    uint32_t ranks;              /* parts that refresh by turns */
+    bool duplex;    /* write-backs have a path of their own, and take nothing from reads */
+    uint32_t ranks; /* parts that refresh by turns */
 };
 
 /* Exactly one of l1d and l1 exists; l1i only beside l1d. l2 and l3 may each be missing. */

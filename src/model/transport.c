@@ -48,7 +48,7 @@ void transport_init(struct transport *transport, const struct machine *machine)
             continue;
         transport->line_shift[level] = __builtin_ctz(spec->line);
         transport->buffers[level].size = spec->buffers;
-        transport->links[level].per_line = transport->links_down[level].per_line =
+        transport->links[level].per_line =
             line_time(line_above, machine_bytes_per_cycle(machine, spec->bandwidth));
         line_above = spec->line;
     }
@@ -185,12 +185,11 @@ static struct delivery bring(struct transport *transport, unsigned level, const 
     return delivery;
 }
 
+/* In a direction of their own, write-backs are never the limit: each follows a fill. */
 static void write_down(struct transport *transport, const struct event *event, ticks time)
 {
-    if (event->source < LEVEL_COUNT)
-        book_link(&transport->links_down[event->source], time);
-    else
-        use_source(transport, event, time);
+    if (event->source == SOURCE_MEMORY && !transport->machine->memory.duplex)
+        use_memory(transport, event->address, time);
 }
 
 /* How long it takes to find the page table that holds `entry`. */

@@ -4,7 +4,7 @@
  * Requests come in program order, but their times do not rise: a young independent load may start
  * before an old dependent one. Buffers and links are therefore booked, not queued for. A request
  * for a line that is still on its way merges with it. A link between caches carries lines both ways
- * at once, while memory's reads and writes share theirs. Cores do not compete for bandwidth.
+ * at once, and memory's does so if it is duplex. Cores do not compete for bandwidth.
  *
  * Memory's ranks refresh by turns, and each page lies in one. A lone miss seldom meets a refresh,
  * but of a window full of misses one often does, and holds up all those behind it.
@@ -61,7 +61,6 @@ struct transport {
     unsigned line_shift[LEVEL_COUNT];
     struct pool buffers[LEVEL_COUNT], walkers;
     struct link links[SOURCE_COUNT]; /* from each source to the level above it */
-    struct link links_down[LEVEL_COUNT];
     struct link walk_starts;
     struct known_tables tables;
     struct arrival arrivals[LEVEL_COUNT][ARRIVALS];

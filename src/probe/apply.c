@@ -13,6 +13,9 @@
  * is not sharp. */
 #define SIZE_TOLERANCE 1.45
 
+/* Updating costs twice as much as reading where writes share the path, and as much where not. */
+#define DUPLEX_UPDATE_COST 1.5
+
 /* The usual ratio between one length in EACH_FILLER and the next. */
 #define FILLER_STEP 1.2
 
@@ -110,6 +113,12 @@ static bool apply_unseen(const struct target *target, enum level which)
     return was_passed;
 }
 
+/* Programs lie between one chase and many, and the geometric mean is the least far from both. */
+static uint64_t typical_size(const struct target *target, uint64_t chased)
+{
+    return sqrt(chased * fmax(chased, value_of(target, QUANTITY_BUSY_SIZE)));
+}
+
 /* Returns whether the probe's last level is known to be memory. */
 static bool apply_caches(const struct target *target)
 {
@@ -121,8 +130,7 @@ static bool apply_caches(const struct target *target)
         const struct probed_level *level = &probe->levels[i];
         enum section section = level_section(order[i]);
         bool is_exclusive = i > 0 && assumed[order[i]].inclusion == INCLUSION_EXCLUSIVE;
-        uint64_t size =
-            i + 1 < found ? level->size : fmax(level->size, value_of(target, QUANTITY_BUSY_SIZE));
+        uint64_t size = i + 1 < found ? level->size : typical_size(target, level->size);
         apply_size(target, order[i], size - (is_exclusive ? level[-1].size : 0));
         draft_put(target->draft, section, "latency", MEASURED, "%.1f", level->latency.value);
         if (i > 0)
@@ -147,6 +155,8 @@ static void apply_memory(const struct target *target)
         memory->bandwidth.value * target->cycles_per_ns / (1 - target->assumed.memory.refresh));
     draft_put(target->draft, SECTION_MEMORY, "background", "what there was is in the bandwidth",
               "none");
+    draft_put(target->draft, SECTION_MEMORY, "duplex", MEASURED, "%d",
+              value_of(target, QUANTITY_UPDATE_COST) < DUPLEX_UPDATE_COST);
     /* Little's law: the stream that was measured had this many lines on their way. */
     double lines = memory->latency.value * memory->bandwidth.value / PROBE_LINE;
     if (target->probe->level_count > 2 && target->assumed.levels[LEVEL_L2].prefetch)

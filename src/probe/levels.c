@@ -164,6 +164,10 @@ void measure_levels(struct lab *lab, struct probe *probe)
                 bandwidth_at(lab, is_memory ? lab->backend->pages : middle->pages, !is_memory),
         };
     }
+    struct figure update =
+        lab_cycles(lab, (struct pattern){.loop = LOOP_UPDATE, .ring = {lab->backend->pages}});
+    update.value *= probed_memory(probe)->bandwidth.value / PROBE_LINE;
+    probe->figures[QUANTITY_UPDATE_COST] = update;
     /* A model has no neighbours, and the first level is never shared with any. */
     if (lab->backend->is_noisy && probe->level_count > 2)
         probe->figures[QUANTITY_BUSY_SIZE] =

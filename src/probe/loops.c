@@ -107,6 +107,13 @@ void loop_stream(const char *start, size_t lines)
     KEEP(seen);
 }
 
+/* The last word of each line, since a ring's pointer may be in the first. */
+void loop_update(char *start, size_t lines)
+{
+    for (char *end = start + lines * PROBE_LINE; start < end; start += PROBE_LINE)
+        ((volatile size_t *)(start + PROBE_LINE))[-1]++;
+}
+
 /* A register, not a constant: newer Intel cores fold chains that add constants. */
 static void add(size_t steps)
 {

@@ -10,6 +10,7 @@ enum { LOOP_UNROLL = 64 }; /* every number of steps is a multiple of it, and not
 void loop_chase(const struct pattern *pattern, void **heads, size_t steps);
 
 void loop_stream(const char *start, size_t lines);
+void loop_update(char *start, size_t lines);
 
 /* From LOOP_ADD on. */
 void loop_compute(enum loop loop, size_t steps);

@@ -144,7 +144,8 @@ static double time_stream(struct modelled *self, const struct pattern *pattern)
     enum { LOADS = PROBE_LINE / VECTOR_BYTES };
     begin(self, MAX_CHAINS);
     for (unsigned i = 0; i < LOADS; i++)
-        add(self, OP_LOAD, VECTOR_BYTES, 0, SCRATCH);
+        add(self, i > 0 && pattern->loop == LOOP_UPDATE ? OP_STORE : OP_LOAD, VECTOR_BYTES, 0,
+            SCRATCH);
     uint32_t block = end(self, ENDS_PLAIN);
     size_t lap = (size_t)pattern->ring.pages * LINES_PER_PAGE, warming = MAX(lap, STREAM_LINES);
     double start = 0;
@@ -234,7 +235,7 @@ static double modelled_time(struct backend *backend, const struct pattern *patte
     if (pattern->neighbours)
         return NAN;
     double cycles = loop < LOOP_STREAM          ? time_chase(self, pattern)
-                    : loop == LOOP_STREAM       ? time_stream(self, pattern)
+                    : loop < LOOP_ADD           ? time_stream(self, pattern)
                     : loop < LOOP_STEADY_BRANCH ? time_compute(self, loop)
                                                 : time_branch(self, loop == LOOP_RANDOM_BRANCH);
     return cycles * 1e9 / self->machine.core.clock_hz;

@@ -126,11 +126,14 @@ static double chase_burst(struct native *native, const struct pattern *pattern, 
 static double stream_burst(struct native *native, const struct pattern *pattern, size_t lines)
 {
     size_t lap = (size_t)pattern->ring.pages * LINES_PER_PAGE, at = native->next_line % lap;
-    const char *first = native->arenas[pattern->ring.huge].start;
+    char *first = native->arenas[pattern->ring.huge].start;
     double start = now_ns();
     for (size_t left = lines; left;) {
         size_t run = MIN(left, lap - at);
-        loop_stream(first + at * PROBE_LINE, run);
+        if (pattern->loop == LOOP_UPDATE)
+            loop_update(first + at * PROBE_LINE, run);
+        else
+            loop_stream(first + at * PROBE_LINE, run);
         left -= run;
         at = at + run < lap ? at + run : 0;
     }
@@ -151,11 +154,11 @@ static double time_bursts(struct native *native, const struct pattern *pattern)
 {
     double times[BURSTS];
     for (int i = 0; i < BURSTS; i++)
-        times[i] = pattern->loop < LOOP_STREAM    ? chase_burst(native, pattern, CHASE_STEPS)
-                   : pattern->loop == LOOP_STREAM ? stream_burst(native, pattern, STREAM_LINES)
-                                                  : compute_burst(pattern);
+        times[i] = pattern->loop < LOOP_STREAM ? chase_burst(native, pattern, CHASE_STEPS)
+                   : pattern->loop < LOOP_ADD  ? stream_burst(native, pattern, STREAM_LINES)
+                                               : compute_burst(pattern);
     double middle = median(times, BURSTS);
-    return pattern->loop <= LOOP_STREAM ? middle : times[0];
+    return pattern->loop < LOOP_ADD ? middle : times[0];
 }
 
 /* Here the least would be the burst in which the neighbours were not running. */
@@ -184,7 +187,7 @@ static double native_time(struct backend *backend, const struct pattern *pattern
         lay_ring(native);
         warm_ring(native, pattern->chains);
     }
-    if (pattern->loop == LOOP_STREAM)
+    if (pattern->loop == LOOP_STREAM || pattern->loop == LOOP_UPDATE)
         stream_burst(native, pattern, (size_t)pattern->ring.pages * LINES_PER_PAGE);
     return pattern->neighbours ? time_with_neighbours(native, pattern)
                                : time_bursts(native, pattern);

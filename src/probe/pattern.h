@@ -28,6 +28,7 @@ enum loop {
     LOOP_SCHEDULER, /* the same, with instructions that do */
     LOOP_VOLLEY,    /* a load in one of VOLLEY_CHAINS walks, none of which goes on until all can */
     LOOP_STREAM,    /* a line read whole, in address order */
+    LOOP_UPDATE,    /* the same, with a word of it written */
     LOOP_ADD,       /* these take the result of the step before */
     LOOP_MULTIPLY,
     LOOP_DIVIDE,

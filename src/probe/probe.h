@@ -10,7 +10,8 @@ enum { MIDDLE_SHARE = 4 }; /* the largest ring over that of QUANTITY_MIDDLE_WALK
 /* Latencies and costs are in cycles. */
 enum quantity {
     QUANTITY_CLOCK,
-    QUANTITY_BUSY_SIZE, /* of the last cache, in bytes, when misses overlap */
+    QUANTITY_BUSY_SIZE,   /* of the last cache, in bytes, when misses overlap */
+    QUANTITY_UPDATE_COST, /* the time of a stream that writes memory over one that only reads */
     QUANTITY_LOADED_LATENCY,
     QUANTITY_IN_FLIGHT,
     QUANTITY_VOLLEY, /* what the last of VOLLEY_CHAINS misses at once takes beyond a lone one */

@@ -7,6 +7,7 @@
 const struct quantity_name quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_CLOCK] = {"clock_hz", "clock", MEASURE_HZ},
     [QUANTITY_BUSY_SIZE] = {"busy_size", "last cache, misses overlapped", MEASURE_BYTES},
+    [QUANTITY_UPDATE_COST] = {"update_cost", "updating memory, over reading", MEASURE_RATIO},
     [QUANTITY_LOADED_LATENCY] = {"loaded_latency_cycles", "memory, other cores busy",
                                  MEASURE_CYCLES},
     [QUANTITY_IN_FLIGHT] = {"misses_in_flight", "misses in flight", MEASURE_RATIO},

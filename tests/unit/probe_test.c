@@ -160,6 +160,7 @@ static void ranks_far_walks_and_ordered_loads_are_recovered(void **state)
     probe_model(&actual, &probe);
     assert_true(probe_apply(&probe, draft, NULL) && draft_finish(draft, &saved, NULL));
     assert_true(saved.core.ordered_loads);
+    assert_false(saved.memory.duplex);
     assert_in_range(saved.memory.ranks, 4, 16);
     assert_near(saved.paging.interval, 18, 0.05);
 

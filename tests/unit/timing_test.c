@@ -123,6 +123,7 @@ static void bandwidth_bounds_a_stream_and_write_backs_share_that_of_memory(void 
 #define NARROW AT_1GHZ "[memory]\nbandwidth=2GB/s\n"
     assert_cycles(missing_turn(gather(NARROW)), 64 / 2);
     assert_cycles(missing_turn(loop_of(NARROW, OP_STORE, NONE)), 2 * 64 / 2);
+    assert_cycles(missing_turn(loop_of(NARROW "duplex=yes\n", OP_STORE, NONE)), 64 / 2);
     assert_cycles(missing_turn(loop_of(NARROW, OP_STREAMING_STORE, NONE)), 64 / 2);
 }
 
