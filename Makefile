@@ -2,7 +2,7 @@
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 HINT = { scripts/setup --check build; exit 1; }
 
-.PHONY: all demo test test-kernel lint clean
+.PHONY: all demo test test-kernel test-arm lint clean
 
 all:
 	@test -f build/build.ninja || $(CONFIGURE) -B build || $(HINT)
@@ -24,6 +24,10 @@ test:
 test-kernel:
 	@scripts/setup build test kernel kernel-checks
 	LINEFILL_GUESTS=all LINEFILL_ROUNDS=200 /usr/bin/python3 -m pytest -m kernel tests/kernel tests/e2e
+
+test-arm: all
+	@scripts/setup build test kernel
+	/usr/bin/python3 -m pytest tests/arm
 
 lint:
 	@scripts/setup build test lint

@@ -95,11 +95,17 @@ def programs(arch):
 
 
 @functools.cache
-def linefill_files(arch):
-    """Cross-builds linefill, and returns it with its data and libraries, as a Guest's `files`."""
+def cross_build(arch, *options):
+    """Builds linefill in build/ARCH, and returns the sysroot."""
     with locked(OUTPUT / f"{arch}-linefill"):
-        # Optimising would take longer than it saves.
-        sysroot = Path(run(ROOT / "scripts/cross-build", arch, "-DCMAKE_BUILD_TYPE=None"))
+        return Path(run(ROOT / "scripts/cross-build", arch, *options))
+
+
+# By default it is not optimised, which would take longer than it saves.
+@functools.cache
+def linefill_files(arch, options=("-DCMAKE_BUILD_TYPE=None",)):
+    """Cross-builds linefill, and returns it with its data and libraries, as a Guest's `files`."""
+    sysroot = cross_build(arch, *options)
     program = ROOT / "build" / arch / "bin/linefill"
     files, unread = {"/usr/bin/linefill": program, "/usr/share/linefill": ROOT / "data"}, [program]
     while unread:

@@ -1,5 +1,6 @@
 #include "decode.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static csh handles[SET_COUNT];
@@ -8,6 +9,14 @@ bool decode_start(void)
 {
     static const cs_mode modes[SET_COUNT] = {
         [SET_ARM] = CS_MODE_ARM | CS_MODE_V8, [SET_THUMB] = CS_MODE_THUMB | CS_MODE_V8};
+    /* QEMU's own Capstone is loaded first, and answers for the plugin's. */
+    if (cs_version(NULL, NULL) >> 8 != CS_API_MAJOR) {
+        fprintf(stderr,
+                "linefill: this QEMU's Capstone is not version %d, as linefill's is. "
+                "Install the qemu-user of the distribution that linefill was built on\n",
+                CS_API_MAJOR);
+        return false;
+    }
     for (enum instruction_set set = 0; set < SET_COUNT; set++)
         if (cs_open(set == SET_A64 ? CS_ARCH_ARM64 : CS_ARCH_ARM, modes[set], &handles[set]) ||
             cs_option(handles[set], CS_OPT_DETAIL, CS_OPT_ON))
