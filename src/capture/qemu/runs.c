@@ -44,8 +44,26 @@ static void copy_to_stream(const uint64_t *words, const uint64_t *end)
     }
 }
 
+/* Only the next block's address shows what a call or a return did. */
+static void follow_latest(uint64_t target)
+{
+    const struct known_block *block = self.block;
+    self.must_follow = false;
+    if (block->untaken_header && target == block->following) {
+        *self.run = block->untaken_header;
+    } else if (block->ending == ENDS_RETURN) {
+        *self.cursor++ = calls_return(&self.calls, target);
+        *self.cursor++ = 0; /* the result is in a register */
+    } else {
+        *self.cursor++ = calls_enter(&self.calls, block->following);
+    }
+}
+
 void runs_flush(unsigned cpu)
 {
+    /* Code that was taken for the wrong instruction set must still leave a whole message. */
+    if (self.must_follow)
+        follow_latest(0);
     if (!self.start) {
         self.cursor = self.start = g_new(uint64_t, BUFFER_WORDS);
         self.limit = self.start + TURN_WORDS;
@@ -63,20 +81,6 @@ void runs_release(unsigned cpu)
     g_free(self.start);
     calls_clear(&self.calls);
     self = (struct thread){0};
-}
-
-/* Only the next block's address shows what a call or a return did. */
-static void follow_latest(uint64_t target)
-{
-    const struct known_block *block = self.block;
-    if (block->untaken_header && target == block->following) {
-        *self.run = block->untaken_header;
-    } else if (block->ending == ENDS_RETURN) {
-        *self.cursor++ = calls_return(&self.calls, target);
-        *self.cursor++ = 0; /* the result is in a register */
-    } else {
-        *self.cursor++ = calls_enter(&self.calls, block->following);
-    }
 }
 
 static inline void begin_run(const struct known_block *block)
