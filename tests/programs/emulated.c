@@ -77,6 +77,13 @@ static void calls(void)
     other_sweep();
 }
 
+/* Unwritten lines would all be the zero page, and hit without a prefetch. */
+static void prefetch(void)
+{
+    memset((void *)lines, 1, sizeof lines);
+    prefetching_sweep();
+}
+
 static void markers(void)
 {
     memset((void *)lines, 1, sizeof lines);
@@ -128,9 +135,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } jobs[] = {
-        {"sweep", sweep},   {"prefetch", prefetching_sweep}, {"calls", calls}, {"markers", markers},
-        {"family", family}, {"exec", become_false},          {"crash", crash}};
+    } jobs[] = {{"sweep", sweep},   {"prefetch", prefetch}, {"calls", calls}, {"markers", markers},
+                {"family", family}, {"exec", become_false}, {"crash", crash}};
     for (size_t i = 0; argc > 1 && i < sizeof jobs / sizeof *jobs; i++)
         if (strcmp(argv[1], jobs[i].name) == 0)
             jobs[i].run();
