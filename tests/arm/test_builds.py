@@ -43,8 +43,9 @@ def trace(tmp_path_factory):
 
 
 def simulate(linefill, trace, *options):
-    run(*linefill, "sim", *options, "-o", trace.with_suffix(".db"), trace)
-    return json.loads(run(*linefill, "report", trace.with_suffix(".db"), "--format", "json"))["total"]
+    saved = trace.with_suffix(".db")
+    run(*linefill, "sim", *options, "-o", saved, trace)
+    return json.loads(run(*linefill, "report", saved, "--format", "json"))["total"]
 
 
 @pytest.mark.parametrize("options", [("--machine", "cortex-a15"),

@@ -51,7 +51,8 @@ def test_a_chain_stalls_on_its_load_and_independent_chains_overlap(linefill, pro
     assert worst["l1d.misses"] == pytest.approx(1 << 16, rel=0.01)
     cycles = {row["function"]: row["cycles"] for row in rows(linefill)}
     assert cycles["one_chain"] > 3 * cycles["many_chains"]
-    assert ("mov" if target == "i686" else "ldr") in linefill("annotate", "p.db", "one_chain").stdout
+    listing = linefill("annotate", "p.db", "one_chain").stdout
+    assert ("mov" if target == "i686" else "ldr") in listing
 
 
 def test_a_32_bit_chain_is_followed_through_the_stack(linefill, program):
