@@ -22,6 +22,8 @@ SETS = {"pairs": ROOT / "bench/pairs", "held-out pairs": ROOT / "bench/pairs/hel
 VARIANTS = "ab"
 CLEAR_WIN = 1.3  # below this native speed-up, noise can pick the winner
 TIE = 1.05
+# 32 MiB. Left to itself, Cachegrind can take a server's several last levels for one.
+CACHEGRIND_LAST_LEVEL = "--LL=33554432,16,64"
 # KCachegrind's estimate, in cycles.
 CACHEGRIND_PRICES = {"Ir": 1, "I1mr": 10, "D1mr": 10, "D1mw": 10,
                      "ILmr": 100, "DLmr": 100, "DLmw": 100}
@@ -67,10 +69,9 @@ def linefill_seconds(machine: Path, program: Path, variant: str) -> float:
 
 
 def cachegrind_seconds(clock_hz: float, program: Path, variant: str) -> float:
-    """Cachegrind takes its caches' sizes from the CPU."""
     output = program.with_suffix(".cachegrind")
-    run("valgrind", "--tool=cachegrind", "--cache-sim=yes", f"--cachegrind-out-file={output}",
-        program, variant)
+    run("valgrind", "--tool=cachegrind", "--cache-sim=yes", CACHEGRIND_LAST_LEVEL,
+        f"--cachegrind-out-file={output}", program, variant)
     cycles, in_kernel = 0, False
     prices: list[int] = []
     for line in output.read_text().splitlines():

@@ -205,7 +205,7 @@ static ticks find_table(struct transport *transport, uint64_t entry)
     if (is_known)
         return 0;
     tables->numbers[tables->next] = entry / MACHINE_PAGE;
-    tables->next = (tables->next + 1) % size;
+    tables->next = tables->next + 1 < size ? tables->next + 1 : 0;
     return transport->find_latency;
 }
 

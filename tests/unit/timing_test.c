@@ -121,16 +121,16 @@ static void independent_misses_overlap_as_far_as_there_are_buffers(void **state)
 static void bandwidth_bounds_a_stream_and_write_backs_share_that_of_memory(void **state)
 {
 #define NARROW AT_1GHZ "[memory]\nbandwidth=2GB/s\n"
-    assert_cycles(missing_turn(gather(NARROW)), 64 / 2);
-    assert_cycles(missing_turn(loop_of(NARROW, OP_STORE, NONE)), 2 * 64 / 2);
-    assert_cycles(missing_turn(loop_of(NARROW "duplex=yes\n", OP_STORE, NONE)), 64 / 2);
-    assert_cycles(missing_turn(loop_of(NARROW, OP_STREAMING_STORE, NONE)), 64 / 2);
+    assert_cycles(missing_turn(gather(NARROW)), 64.0 / 2);
+    assert_cycles(missing_turn(loop_of(NARROW, OP_STORE, NONE)), 2 * 64.0 / 2);
+    assert_cycles(missing_turn(loop_of(NARROW "duplex=yes\n", OP_STORE, NONE)), 64.0 / 2);
+    assert_cycles(missing_turn(loop_of(NARROW, OP_STREAMING_STORE, NONE)), 64.0 / 2);
 }
 
 static void victims_take_nothing_from_the_reads_of_an_exclusive_level(void **state)
 {
     struct rig *rig = gather(AT_1GHZ WITH_L2 "inclusion=exclusive\nbandwidth=8B/cycle\n");
-    assert_cycles(turn_over(rig, LINE, 65536), 64 / 8);
+    assert_cycles(turn_over(rig, LINE, 65536), 64.0 / 8);
 }
 
 static void a_prefetcher_gains_as_many_lines_as_it_runs_ahead(void **state)
@@ -151,8 +151,8 @@ static double miss_among(const char *machine, unsigned instructions, unsigned wa
 static void the_window_and_the_scheduler_limit_the_overlap(void **state)
 {
 #define SMALL_CORE AT_1GHZ "width=16\nwindow=64\nscheduler=32\n"
-    assert_cycles(miss_among(SMALL_CORE, 16, NONE), 100.0 / (64 / 16));
-    assert_cycles(miss_among(SMALL_CORE, 32, NONE), 100.0 / (64 / 32));
+    assert_cycles(miss_among(SMALL_CORE, 16, NONE), 100.0 / (64.0 / 16));
+    assert_cycles(miss_among(SMALL_CORE, 32, NONE), 100.0 / (64.0 / 32));
     /* Fifteen wait for each load, so a third load gets in, and not all of its users. */
     assert_near(miss_among(SMALL_CORE, 16, A), 100.0 / 3, 0.05);
 }
@@ -162,7 +162,7 @@ static void arithmetic_takes_its_latency_in_a_chain_and_the_width_otherwise(void
     assert_cycles(missing_turn(loop_of(AT_1GHZ "fp_add=5\n", OP_FP_ADD, A)), 5);
     struct rig *rig = rig_new(AT_1GHZ "width=4\n");
     add_many(rig, 12, OP_SIMPLE, NONE, A);
-    assert_cycles(missing_turn(rig), 12 / 4);
+    assert_cycles(missing_turn(rig), 12.0 / 4);
 }
 
 static void an_in_order_core_stops_at_the_use_and_a_blocking_one_at_the_miss(void **state)
@@ -216,7 +216,7 @@ static double branch_turn(bool is_random)
 static void a_mispredicted_branch_waits_for_its_load(void **state)
 {
     assert_cycles(branch_turn(false), 100.0 / 10);
-    assert_near(branch_turn(true), (100 + 1 + 19) / 2, 0.05);
+    assert_near(branch_turn(true), (100 + 1 + 19) / 2.0, 0.05);
 }
 
 static void halving_the_clock_doubles_compute_and_leaves_memory_alone(void **state)
@@ -230,7 +230,7 @@ static void halving_the_clock_doubles_compute_and_leaves_memory_alone(void **sta
 static void background_load_takes_bandwidth_and_adds_latency(void **state)
 {
 #define HALF_TAKEN AT_1GHZ "[memory]\nbandwidth=4GB/s\nbackground=2GB/s\n"
-    assert_cycles(missing_turn(gather(HALF_TAKEN)), 64 / (4 - 2));
+    assert_cycles(missing_turn(gather(HALF_TAKEN)), 64.0 / (4 - 2));
     /* A half-loaded queue makes one wait for half a service time, which is 45 ns. */
     assert_cycles(missing_turn(chase(HALF_TAKEN)), 100 + 45 / 2.0);
 }
@@ -239,7 +239,7 @@ static void refresh_is_in_the_latency_and_comes_off_the_bandwidth(void **state)
 {
 #define REFRESHING AT_1GHZ "[memory]\nbandwidth=2GB/s\nrefresh=20%\n"
     assert_cycles(missing_turn(chase(REFRESHING)), 100);
-    assert_near(missing_turn(gather(REFRESHING)), 64 / (2 * 0.8), 0.05);
+    assert_near(missing_turn(gather(REFRESHING)), 64.0 / (2 * 0.8), 0.05);
 }
 
 /* Sixteen misses to different pages, and only then the next sixteen. */
@@ -303,7 +303,7 @@ static void a_walk_reads_its_entries_and_may_have_to_find_their_tables(void **st
 
 static void walks_are_limited_in_number_and_in_rate(void **state)
 {
-    assert_cycles(far_turn(gather(PAGED "walkers=3\n")), (20 + 10) / 3);
+    assert_cycles(far_turn(gather(PAGED "walkers=3\n")), (20 + 10) / 3.0);
     assert_cycles(far_turn(gather(PAGED "walkers=3\ninterval=16\n")), 16);
 }
 
