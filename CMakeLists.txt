@@ -3,6 +3,7 @@ project(linefill VERSION 0.1.0 LANGUAGES C)
 
 option(LINEFILL_TESTS "Build the unit tests and benchmarks" OFF)
 option(LINEFILL_SANITIZE "Build with ASan and UBSan" OFF)
+option(LINEFILL_FUZZ "Build the libFuzzer targets; needs clang and LINEFILL_SANITIZE" OFF)
 option(LINEFILL_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -31,6 +32,9 @@ add_subdirectory(examples)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/data" "${PROJECT_BINARY_DIR}/share/linefill" SYMBOLIC)
 
+if(LINEFILL_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 if(LINEFILL_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

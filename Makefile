@@ -29,6 +29,17 @@ test-arm: all
 	@scripts/setup build test kernel
 	/usr/bin/python3 -m pytest tests/arm
 
+# FUZZ_SECONDS for each target. What they find is kept in build/fuzz.
+FUZZ_SECONDS = 600
+.PHONY: fuzz
+fuzz:
+	@scripts/setup build test
+	$(CONFIGURE) -B build/fuzz -DLINEFILL_FUZZ=ON -DLINEFILL_SANITIZE=ON -DCMAKE_C_COMPILER=clang
+	cmake --build build/fuzz --target fuzzers
+	cd build/fuzz && mkdir -p machines traces
+	cd build/fuzz && bin/machine_fuzz -max_total_time=$(FUZZ_SECONDS) machines ../../data/machines
+	cd build/fuzz && bin/trace_fuzz -max_total_time=$(FUZZ_SECONDS) traces ../../tests/fuzz/traces
+
 lint:
 	@scripts/setup build test lint
 	$(CONFIGURE) -B build -DLINEFILL_TESTS=ON -DLINEFILL_WERROR=ON

@@ -11,6 +11,9 @@ if(LINEFILL_SANITIZE)
   target_compile_options(linefill_common INTERFACE ${sanitizers})
   target_link_options(linefill_common INTERFACE ${sanitizers})
 endif()
+if(LINEFILL_FUZZ)
+  target_compile_options(linefill_common INTERFACE -fsanitize=fuzzer-no-link)
+endif()
 
 # Every library, for the program and the tests.
 add_library(linefill_all INTERFACE)

@@ -3,7 +3,6 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "machine/file.h"
-#include "model/model.h"
 #include "report/summary.h"
 
 #include <unistd.h>
@@ -12,21 +11,26 @@ static const gint64 QUIET_US = 2 * G_TIME_SPAN_SECOND;
 
 static bool is_shown;
 
-void progress_show(uint64_t instructions)
+void progress_show_count(uint64_t count, const char *unit)
 {
     static gint64 started;
     static uint64_t last_shown;
     gint64 now = g_get_monotonic_time();
     started = started ? started : now;
     /* A program that is waiting may be showing a prompt. */
-    if (now - started < QUIET_US || instructions == last_shown ||
-        !terminal_of(stderr).interactive || tcgetpgrp(STDERR_FILENO) != getpgrp())
+    if (now - started < QUIET_US || count == last_shown || !terminal_of(stderr).interactive ||
+        tcgetpgrp(STDERR_FILENO) != getpgrp())
         return;
     /* The cursor goes back, so that the program's own output overwrites the line. */
-    fprintf(stderr, "linefill: %s instructions, %d s\033[K\r", text_count(instructions).text,
+    fprintf(stderr, "linefill: %s %s, %d s\033[K\r", text_count(count).text, unit,
             (int)((now - started) / G_TIME_SPAN_SECOND));
-    last_shown = instructions;
+    last_shown = count;
     is_shown = true;
+}
+
+void progress_show(uint64_t instructions)
+{
+    progress_show_count(instructions, "instructions");
 }
 
 void progress_clear(void)
@@ -43,14 +47,13 @@ bool modelled_save(struct profile_writer *writer, const struct modelled_run *run
     g_autofree char *machine_file = machine_format(run->machine);
     struct run_facts facts = {.command = command,
                               .complete = run->complete,
-                              .metrics = model_metrics(run->machine, run->exact),
+                              .metrics = run->metrics,
                               .modelled = true,
                               .exact = run->exact,
                               .machine = run->machine->name,
                               .machine_description = run->machine->description,
                               .machine_file = machine_file,
                               .clock_hz = run->machine->core.clock_hz};
-    facts.metrics.has[METRIC_ZERO_PAGE_READS] &= !run->hides_zero_page;
     const struct profile *profile = profile_writer_finish(writer, &facts, error);
     progress_clear();
     if (profile)

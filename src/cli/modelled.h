@@ -9,6 +9,7 @@
 
 /* Redraws one line on stderr, if that is a terminal and the run has lasted a while. */
 void progress_show(uint64_t instructions);
+void progress_show_count(uint64_t count, const char *unit);
 void progress_clear(void);
 
 struct modelled_run {
@@ -16,7 +17,7 @@ struct modelled_run {
     const struct machine *machine;
     bool exact;
     bool complete;
-    bool hides_zero_page; /* the stream does not say which pages are still unwritten */
+    struct metric_set metrics; /* model_metrics(), less what the stream could not tell */
 };
 
 /* Saves the profile, and prints its first screen on `out`. */

@@ -3,6 +3,7 @@
 #include "capture/capture.h"
 #include "cli/machine_options.h"
 #include "cli/modelled.h"
+#include "model/model.h"
 
 enum { OPTION_FUNCTION = 0x100, OPTION_EXACT, OPTION_SYSROOT };
 
@@ -77,7 +78,9 @@ static int run_main(int argc, char **argv)
     struct capture_result result;
     if (capture_run(&options.capture, writer, &result, &error)) {
         struct modelled_run run = {options.capture.argv, &machine, options.capture.exact,
-                                   result.complete, options.capture.target.qemu != NULL};
+                                   result.complete, model_metrics(&machine, options.capture.exact)};
+        /* QEMU does not say which pages are still unwritten. */
+        run.metrics.has[METRIC_ZERO_PAGE_READS] &= !options.capture.target.qemu;
         if (modelled_save(writer, &run, stderr, &error))
             cli_end_as(result.status);
     }

@@ -159,13 +159,46 @@ static void flush_if_within(void *context, const struct node *node, uint64_t tag
         levels_flush(eviction->h, OP_FLUSH, address, node->spec->line);
 }
 
-/* As on real hardware, memory leaves the caches before its attributes change. */
-static void mark(struct hierarchy *h, struct batch *batch, struct marked_range marked)
+static void charge_site_0(struct hierarchy *h, struct batch *batch)
 {
     h->core = h->cores[0];
     h->batch = batch;
     h->access = 0;
     h->row = counts_row(batch->counts, 0);
+}
+
+struct sweep {
+    struct hierarchy *h;
+    struct node *node;
+    enum op_kind kind;
+};
+
+static void sweep_line(void *context, const struct node *node, uint64_t tag)
+{
+    const struct sweep *sweep = context;
+    levels_flush_node(sweep->h, sweep->node, sweep->kind, cache_key(tag) << node->line_shift, 1);
+}
+
+void hierarchy_flush_all(struct hierarchy *h, struct batch *batch, enum op_kind kind)
+{
+    charge_site_0(h, batch);
+    for (int level = 0; level < LEVEL_COUNT; level++) {
+        for (unsigned number = 0; number < h->core_count; number++) {
+            struct node *node = h->cores[number]->nodes[level];
+            if (!core_owns(h->cores[number], node))
+                continue;
+            each_line(node, sweep_line, &(struct sweep){h, node, kind});
+            if (kind == OP_INVALIDATE)
+                kinds_reset(&node->kinds);
+        }
+    }
+    batch_empty(batch);
+}
+
+/* As on real hardware, memory leaves the caches before its attributes change. */
+static void mark(struct hierarchy *h, struct batch *batch, struct marked_range marked)
+{
+    charge_site_0(h, batch);
     each_cached_line(h, flush_if_within, &(struct eviction){h, marked.range});
     batch_empty(batch);
 

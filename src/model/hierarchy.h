@@ -105,6 +105,9 @@ void hierarchy_map(struct hierarchy *h, struct stream_range range, bool zeroed);
 void hierarchy_change(struct hierarchy *h, struct batch *batch, enum memory_change change,
                       struct stream_range range);
 
+/* OP_CLEAN or OP_INVALIDATE, charged likewise. Invalidated caches are cold again. */
+void hierarchy_flush_all(struct hierarchy *h, struct batch *batch, enum op_kind kind);
+
 /* Counts the dirty lines, at site 0. */
 void hierarchy_count_dirty(const struct hierarchy *h, struct counts *counts);
 

@@ -29,6 +29,13 @@ void kinds_destroy(struct kinds *kinds)
     g_array_unref(kinds->recent);
 }
 
+void kinds_reset(struct kinds *kinds)
+{
+    table_clear(&kinds->seen);
+    table_clear(&kinds->places);
+    g_array_set_size(g_array_set_size(kinds->recent, 0), 1);
+}
+
 static struct use *uses_of(const struct kinds *kinds)
 {
     return (struct use *)kinds->recent->data;

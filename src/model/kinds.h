@@ -32,6 +32,9 @@ static inline bool kinds_follows(const struct kinds *kinds, uint64_t line)
 /* Notes a use of a followed line, and returns the kind that it has if the real cache missed. */
 enum tally kinds_use(struct kinds *kinds, uint64_t line, bool allocate);
 
+/* As if it had seen no line. */
+void kinds_reset(struct kinds *kinds);
+
 /* The program flushed the line, which no associativity would have prevented. */
 void kinds_forget(struct kinds *kinds, uint64_t line);
 

@@ -92,6 +92,12 @@ static void take_memory(struct model *model, enum memory_change change, struct s
     hierarchy_change(&model->threads.cpus.hierarchy, threads_batch(&model->threads), change, range);
 }
 
+static void take_flush(struct model *model, enum op_kind kind)
+{
+    cpus_settle(&model->threads.cpus);
+    hierarchy_flush_all(&model->threads.cpus.hierarchy, threads_batch(&model->threads), kind);
+}
+
 static void take_notice(struct model *model, enum notice kind, const struct stream_notice *given)
 {
     struct model_notice notice = {.kind = kind, .value = given->value};
@@ -121,6 +127,8 @@ static bool take_message(struct model *model, const uint64_t *message)
         threads_end(&model->threads, argument);
     else if (type == STREAM_REGION)
         threads_mark(&model->threads, argument);
+    else if (type == STREAM_FLUSH_ALL && (argument == OP_CLEAN || argument == OP_INVALIDATE))
+        take_flush(model, argument);
     else if (type == STREAM_FORKED)
         take_fork(model, argument);
     else if (type == STREAM_START && has_text(payload, words, sizeof(struct stream_start)))

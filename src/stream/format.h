@@ -29,6 +29,7 @@ enum stream_type {
     STREAM_MEMORY,       /* argument: an enum memory_change. struct stream_range */
     STREAM_REGION,       /* argument: 1 at LINEFILL_BEGIN, 0 at LINEFILL_END */
     STREAM_NOTICE,       /* argument: an enum notice. struct stream_notice */
+    STREAM_FLUSH_ALL,    /* argument: OP_CLEAN or OP_INVALIDATE, for every line of every cache */
 };
 
 enum { STREAM_MAX_PAYLOAD = 2047 }; /* words */

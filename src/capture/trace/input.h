@@ -1,0 +1,24 @@
+/* A trace's bytes, unpacked, a buffer at a time. It never seeks, so a pipe will do. */
+#ifndef LINEFILL_CAPTURE_TRACE_INPUT_H
+#define LINEFILL_CAPTURE_TRACE_INPUT_H
+
+#include "base/error.h"
+
+enum { INPUT_BUFFER = 1 << 17 }; /* bytes; also the longest line */
+
+struct input {
+    const char *name; /* for messages */
+    struct archive *archive;
+    char *bytes; /* with room for one more than INPUT_BUFFER */
+    size_t length;
+    bool has_ended; /* nothing follows what is in the buffer */
+};
+
+/* Fills the first buffer. It needs input_close even if it fails; `fd` stays the caller's. */
+bool input_open(struct input *input, int fd, const char *name, GError **error);
+void input_close(struct input *input);
+
+/* Drops the first `used` bytes, and fills the buffer again. A cut-off archive is an error. */
+bool input_advance(struct input *input, size_t used, GError **error);
+
+#endif

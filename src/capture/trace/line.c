@@ -1,0 +1,178 @@
+#include "capture/trace/line.h"
+
+#include <string.h>
+
+enum { DIN_BYTES = 4 }; /* every din access is one aligned word */
+
+/* A digit's class is its value plus 1. */
+enum { CLASS_OTHER, CLASS_LAST_DIGIT = 16, CLASS_GAP, CLASS_END };
+
+static const uint8_t CLASSES[256] = {
+    ['0'] = 1,         ['1'] = 2,          ['2'] = 3,          ['3'] = 4,         ['4'] = 5,
+    ['5'] = 6,         ['6'] = 7,          ['7'] = 8,          ['8'] = 9,         ['9'] = 10,
+    ['a'] = 11,        ['b'] = 12,         ['c'] = 13,         ['d'] = 14,        ['e'] = 15,
+    ['f'] = 16,        ['A'] = 11,         ['B'] = 12,         ['C'] = 13,        ['D'] = 14,
+    ['E'] = 15,        ['F'] = 16,         [' '] = CLASS_GAP,  [','] = CLASS_GAP, [';'] = CLASS_GAP,
+    ['"'] = CLASS_GAP, ['\t'] = CLASS_GAP, ['\n'] = CLASS_END, ['\r'] = CLASS_END};
+
+static const uint8_t DIN_KINDS[] = {LINE_LOAD, LINE_STORE, LINE_FETCH,
+                                    LINE_LOAD, LINE_CLEAN, LINE_INVALIDATE};
+
+#define EITHER_CASE(letter, kind) [letter] = (kind), [(letter) - 'a' + 'A'] = (kind)
+
+static const uint8_t XDIN_KINDS[256] = {
+    EITHER_CASE('r', LINE_LOAD), EITHER_CASE('w', LINE_STORE), EITHER_CASE('i', LINE_FETCH),
+    EITHER_CASE('m', LINE_LOAD), EITHER_CASE('c', LINE_CLEAN), EITHER_CASE('v', LINE_INVALIDATE)};
+
+static const uint8_t LACKEY_KINDS[256] = {EITHER_CASE('l', LINE_LOAD), EITHER_CASE('s', LINE_STORE),
+                                          EITHER_CASE('i', LINE_FETCH),
+                                          EITHER_CASE('m', LINE_MODIFY)};
+
+static inline unsigned class_at(const char *text)
+{
+    return CLASSES[(uint8_t)*text];
+}
+
+static inline const char *skip_gap(const char *text)
+{
+    while (class_at(text) == CLASS_GAP)
+        text++;
+    return text;
+}
+
+/* Reads a field, and the gap after it. False if it is no such number, or needs over 64 bits. */
+static inline bool read_number(const char **text, unsigned base, uint64_t *number)
+{
+    const char *at = *text;
+    if (at[0] == '0' && (at[1] == 'x' || at[1] == 'X')) {
+        at += 2;
+        base = 16;
+    }
+    const char *first = at;
+    uint64_t value = 0, lost = 0;
+    for (unsigned digit; (digit = class_at(at) - 1) < base; at++) {
+        lost |= value;
+        value = value * base + digit;
+    }
+    *number = value;
+    *text = skip_gap(at);
+    return at > first && lost >> 60 == 0 && (class_at(at) >= CLASS_GAP || *at == '#');
+}
+
+static inline enum line_kind read_letter(const char **text, const uint8_t *kinds)
+{
+    enum line_kind kind = kinds[(uint8_t) * *text];
+    if (kind == LINE_BAD || class_at(*text + 1) < CLASS_GAP)
+        return LINE_BAD;
+    *text = skip_gap(*text + 1);
+    return kind;
+}
+
+/* These return what is wrong with the line, or NULL. */
+
+static inline const char *read_address(struct line *line, const char **text)
+{
+    if (class_at(*text) == CLASS_END)
+        return "the address is missing";
+    return read_number(text, 16, &line->address) ? NULL
+                                                 : "the address is not hex of at most 64 bits";
+}
+
+static inline const char *read_address_and_size(struct line *line, const char **text, unsigned base)
+{
+    uint64_t bytes;
+    const char *fault = read_address(line, text);
+    if (fault)
+        return fault;
+    if (class_at(*text) == CLASS_END)
+        return "the size is missing";
+    if (!read_number(text, base, &bytes))
+        return base == 16 ? "the size is not a hex number" : "the size is not a decimal number";
+    /* As in Dinero IV, these take one line, whatever the size. */
+    if (line->kind >= LINE_CLEAN)
+        bytes = bytes > 0;
+    else if (bytes == 0 || bytes > BLOCK_MAX_ACCESS)
+        return "the size must be from 1 to 4096 bytes";
+    line->bytes = bytes;
+    return NULL;
+}
+
+static const char *read_din(struct line *line, const char **text)
+{
+    uint64_t label;
+    if (!read_number(text, 16, &label) || label >= G_N_ELEMENTS(DIN_KINDS))
+        return "a din line starts with a label from 0 to 5";
+    const char *fault = read_address(line, text);
+    line->kind = DIN_KINDS[label];
+    line->address &= -(uint64_t)DIN_BYTES;
+    line->bytes = DIN_BYTES;
+    return fault;
+}
+
+static const char *read_xdin(struct line *line, const char **text)
+{
+    line->kind = read_letter(text, XDIN_KINDS);
+    return line->kind == LINE_BAD ? "an extended din line starts with r, w, i, m, c or v"
+                                  : read_address_and_size(line, text, 16);
+}
+
+static const char *read_lackey(struct line *line, const char **text)
+{
+    line->kind = read_letter(text, LACKEY_KINDS);
+    if (line->kind == LINE_BAD)
+        return "a lackey line starts with I, L, S or M; valgrind's --log-file keeps the "
+               "program's own output out of the trace";
+    return read_address_and_size(line, text, 10);
+}
+
+/* Valgrind's own messages start with "==pid==", "--pid--" or "**pid**", and lackey may list
+ * superblocks. */
+static bool is_remark(const char *text)
+{
+    bool is_valgrinds = (*text == '=' || *text == '-' || *text == '*') && text[1] == *text;
+    return class_at(text) == CLASS_END || *text == '#' || is_valgrinds ||
+           (text[0] == 'S' && text[1] == 'B' && text[2] == ' ');
+}
+
+static inline const char *next_line(const char *text)
+{
+    while (class_at(text) != CLASS_END)
+        text++;
+    return text + 1 + (text[0] == '\r' && text[1] == '\n');
+}
+
+const char *line_read(struct line *line, enum trace_format format, const char *text)
+{
+    const char *first = text = skip_gap(text);
+    line->fault = format == TRACE_DIN    ? read_din(line, &text)
+                  : format == TRACE_XDIN ? read_xdin(line, &text)
+                                         : read_lackey(line, &text);
+    if (G_UNLIKELY(line->fault))
+        line->kind = is_remark(first) ? LINE_EMPTY : LINE_BAD;
+    return next_line(text);
+}
+
+/* I and M are in both formats that use letters, but lackey alone writes "I  400,4". */
+static bool looks_like_lackey(const char *text)
+{
+    text = skip_gap(text) + 1;
+    return *text == ' ' && text[strcspn(text, ",\r\n")] == ',';
+}
+
+enum trace_format lines_format(const char *text, const char *end)
+{
+    enum trace_format likely = TRACE_UNKNOWN;
+    for (; text < end; text = next_line(text)) {
+        const char *first = skip_gap(text), *rest = first;
+        uint64_t label;
+        if (read_number(&rest, 16, &label) && label < G_N_ELEMENTS(DIN_KINDS))
+            return TRACE_DIN;
+        bool is_xdin = read_letter(&(const char *){first}, XDIN_KINDS) != LINE_BAD;
+        bool is_lackey = read_letter(&(const char *){first}, LACKEY_KINDS) != LINE_BAD;
+        if (is_xdin != is_lackey)
+            return is_xdin ? TRACE_XDIN : TRACE_LACKEY;
+        if (is_xdin && likely == TRACE_UNKNOWN)
+            likely = looks_like_lackey(text) ? TRACE_LACKEY : TRACE_XDIN;
+    }
+    return likely;
+}

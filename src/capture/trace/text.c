@@ -1,0 +1,137 @@
+/* Each access of a text trace is a block of its own. Data belongs to the latest instruction. */
+#include "base/text.h"
+#include "capture/trace/line.h"
+#include "capture/trace/readers.h"
+#include "model/code.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { QUOTED_BYTES = 48 }; /* of a bad line */
+
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+struct reader {
+    struct trace *trace;
+    struct regions *regions;
+    struct table blocks; /* an access's shape and instruction, to its block's id plus 1 */
+    uint64_t line_number;
+    uint64_t instruction;        /* its address as the trace gives it; 0 before the first */
+    uint64_t fitted_instruction; /* and in 48 bits */
+};
+
+static uint32_t define_block(const struct reader *reader, enum op_kind kind, unsigned bytes)
+{
+    struct block_builder builder;
+    bool is_fetch = kind == OP_FETCH;
+    block_begin(&builder, reader->instruction,
+                BLOCK_NOT_FETCHED | (is_fetch ? 0 : BLOCK_NOT_RETIRED));
+    block_add_instruction(&builder, is_fetch ? MIN(bytes, UINT8_MAX) : 0);
+    block_add_op(&builder, kind, bytes, SLOT_NONE, SLOT_NONE, SLOT_NONE);
+    return stream_put_block(reader->trace->writer, &builder, ENDS_PLAIN);
+}
+
+static inline void put_access(struct reader *reader, enum op_kind kind, unsigned bytes,
+                              uint64_t address)
+{
+    uint64_t *id =
+        table_get(&reader->blocks, access_shape(kind, bytes) | reader->fitted_instruction);
+    if (G_UNLIKELY(*id == 0))
+        *id = define_block(reader, kind, bytes) + 1;
+    *stream_put(reader->trace->writer, STREAM_RUN, *id - 1, 1) = address;
+}
+
+/* False if its address does not fit. */
+static inline bool put_line(struct reader *reader, const struct line *line)
+{
+    static const uint8_t ops[] = {
+        [LINE_LOAD] = OP_LOAD,   [LINE_STORE] = OP_STORE, [LINE_MODIFY] = OP_LOAD,
+        [LINE_FETCH] = OP_FETCH, [LINE_CLEAN] = OP_CLEAN, [LINE_INVALIDATE] = OP_INVALIDATE};
+    uint64_t address = line->address;
+    if (!regions_fit(reader->regions, &address))
+        return false;
+    bool is_fetch = line->kind == LINE_FETCH;
+    reader->instruction = is_fetch ? line->address : reader->instruction;
+    reader->fitted_instruction = is_fetch ? address : reader->fitted_instruction;
+    reader->trace->instructions += is_fetch;
+    reader->trace->records++;
+    if (G_UNLIKELY(line->bytes == 0))
+        stream_put(reader->trace->writer, STREAM_FLUSH_ALL, ops[line->kind], 0);
+    else
+        put_access(reader, ops[line->kind], line->bytes, address);
+    if (line->kind == LINE_MODIFY)
+        put_access(reader, OP_STORE, line->bytes, address);
+    return true;
+}
+
+static bool refuse(const struct reader *reader, const char *text, const char *fault, GError **error)
+{
+    size_t length = strcspn(text, "\r\n");
+    g_autofree char *start = g_strndup(text, MIN(length, QUOTED_BYTES));
+    g_autofree char *quoted = text_printable(g_strdelimit(start, "\t", ' '));
+    return failure(error, "%s:%" PRIu64 ": '%s%s': %s", reader->trace->name, reader->line_number,
+                   quoted, length > QUOTED_BYTES ? "..." : "", fault);
+}
+
+static bool read_lines(struct reader *reader, const char *text, const char *end, GError **error)
+{
+    struct trace *trace = reader->trace;
+    if (trace->format == TRACE_UNKNOWN)
+        trace->format = lines_format(text, end);
+    for (const char *next; text < end; text = next) {
+        struct line line;
+        next = line_read(&line, trace->format, text);
+        reader->line_number++;
+        if (line.kind == LINE_BAD)
+            return refuse(reader, text,
+                          trace->format != TRACE_UNKNOWN
+                              ? line.fault
+                              : "this is no line of a din, extended din or lackey trace",
+                          error);
+        if (line.kind != LINE_EMPTY && !put_line(reader, &line))
+            return refuse(reader, text, TOO_MANY_REGIONS, error);
+    }
+    return true;
+}
+
+/* The bytes of the buffer's whole lines. A CR at its very end may be half of a CRLF. */
+static size_t whole_lines(struct input *input)
+{
+    char *bytes = input->bytes;
+    bytes[input->length] = '\n';
+    if (input->has_ended)
+        return input->length;
+    size_t length = input->length - (bytes[input->length - 1] == '\r');
+    while (length > 0 && bytes[length - 1] != '\n' && bytes[length - 1] != '\r')
+        length--;
+    return length;
+}
+
+static bool read_buffers(struct reader *reader, struct input *input, GError **error)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t used = input->length >= mark && !memcmp(input->bytes, BYTE_ORDER_MARK, mark) ? mark : 0;
+    while (input_advance(input, used, error)) {
+        if (input->length == 0)
+            return true;
+        used = whole_lines(input);
+        if (used == 0) {
+            reader->line_number++;
+            return refuse(reader, input->bytes, "the line is longer than the limit of 128 KiB",
+                          error);
+        }
+        if (!read_lines(reader, input->bytes, input->bytes + used, error))
+            return false;
+        if (reader->trace->progress)
+            reader->trace->progress(reader->trace->records);
+    }
+    return false;
+}
+
+bool text_replay(struct trace *trace, struct input *input, struct regions *regions, GError **error)
+{
+    struct reader reader = {.trace = trace, .regions = regions};
+    bool done = read_buffers(&reader, input, error);
+    table_clear(&reader.blocks);
+    return done;
+}

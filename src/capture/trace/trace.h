@@ -1,0 +1,36 @@
+/* Replays a trace file as a stream. docs/traces.md describes the formats. It takes memory for each
+ * distinct instruction, and none for the trace's length. */
+#ifndef LINEFILL_CAPTURE_TRACE_TRACE_H
+#define LINEFILL_CAPTURE_TRACE_TRACE_H
+
+#include "base/error.h"
+#include "ledger/metric.h"
+#include "stream/writer.h"
+
+enum trace_format { TRACE_DIN, TRACE_XDIN, TRACE_LACKEY, TRACE_CHAMPSIM, TRACE_UNKNOWN };
+
+/* By format, and then NULL. */
+extern const char *const TRACE_FORMAT_NAMES[];
+
+struct trace {
+    int fd;
+    const char *name;
+    enum trace_format format; /* TRACE_UNKNOWN to tell it from the content */
+    struct stream_writer *writer;
+    void (*progress)(uint64_t records); /* may be NULL */
+
+    /* Filled by the replay. */
+    uint64_t records;
+    uint64_t instructions; /* 0 if it lists only data */
+};
+
+/* On failure the error names the line or the record, and the stream is of no use. */
+bool trace_replay(struct trace *trace, GError **error);
+
+/* Takes away the metrics that a replayed trace could not tell. */
+void trace_limit_metrics(const struct trace *trace, struct metric_set *metrics);
+
+/* What a reader should know about the times of a replayed trace. */
+const char *trace_caveat(const struct trace *trace);
+
+#endif

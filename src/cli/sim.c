@@ -1,0 +1,126 @@
+/* linefill sim: replay a trace on a modelled machine. */
+#include "capture/trace/trace.h"
+#include "cli/machine_options.h"
+#include "cli/modelled.h"
+#include "model/model.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OPTION_EXACT = 0x100, OPTION_TRACE_FORMAT };
+
+struct sim_options {
+    struct machine_options machine;
+    enum trace_format format;
+    bool exact;
+    const char *output;
+    const char *path;
+};
+
+static void parse_options(struct sim_options *options, int argc, char **argv)
+{
+    static const struct option known[] = {
+        MACHINE_OPTIONS,
+        {"exact", no_argument, NULL, OPTION_EXACT},
+        {"trace-format", required_argument, NULL, OPTION_TRACE_FORMAT},
+        {"output", required_argument, NULL, 'o'},
+        {0}};
+    for (int letter; (letter = cli_next_option(&sim_command, argc, argv, "o:", known)) != -1;) {
+        if (letter == 'o')
+            options->output = optarg;
+        else if (letter == OPTION_EXACT)
+            options->exact = true;
+        else if (letter == OPTION_TRACE_FORMAT)
+            options->format =
+                cli_choice(&sim_command, "--trace-format", optarg, TRACE_FORMAT_NAMES);
+        else
+            machine_options_take(&options->machine, &sim_command, letter);
+    }
+    if (argc - optind != 1)
+        cli_usage_error(&sim_command, "sim needs one trace, or - for standard input");
+    options->path = argv[optind];
+}
+
+static bool open_trace(const struct sim_options *options, struct trace *trace, GError **error)
+{
+    bool is_stdin = strcmp(options->path, "-") == 0;
+    struct stat in, out;
+    trace->name = is_stdin ? "stdin" : options->path;
+    trace->fd = is_stdin ? STDIN_FILENO : open(options->path, O_RDONLY);
+    if (trace->fd < 0 || fstat(trace->fd, &in) != 0)
+        return failure(error, "cannot read %s: %s", trace->name, g_strerror(errno));
+    if (S_ISDIR(in.st_mode))
+        return failure(error, "cannot read %s: %s", trace->name, g_strerror(EISDIR));
+    if (options->output && S_ISREG(in.st_mode) && stat(options->output, &out) == 0 &&
+        in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+        return failure(error, "the profile would replace the trace %s; give -o another name",
+                       trace->name);
+    return true;
+}
+
+static void show_progress(uint64_t records)
+{
+    progress_show_count(records, "records");
+}
+
+static bool simulate(struct trace *trace, const struct machine *machine, bool exact,
+                     struct profile_writer *writer, GError **error)
+{
+    struct model *model = model_new(machine, &(struct model_options){.exact = exact});
+    trace->writer = model_writer(model);
+    bool done = trace_replay(trace, error);
+    if (done)
+        model_report(model, 0, profile_writer_sink(writer));
+    model_free(model);
+    if (!done)
+        return false;
+
+    profile_writer_note(writer, "%s", trace_caveat(trace));
+    struct modelled_run run = {.command = (char *[]){(char *)trace->name, NULL},
+                               .machine = machine,
+                               .exact = exact,
+                               .complete = true,
+                               .metrics = model_metrics(machine, exact)};
+    trace_limit_metrics(trace, &run.metrics);
+    return modelled_save(writer, &run, stdout, error);
+}
+
+static int sim_main(int argc, char **argv)
+{
+    struct sim_options options = {.format = TRACE_UNKNOWN};
+    parse_options(&options, argc, argv);
+
+    GError *error = NULL;
+    struct machine machine;
+    struct trace trace = {.format = options.format, .progress = show_progress};
+    if (!machine_options_resolve(&options.machine, &machine, &error) ||
+        !open_trace(&options, &trace, &error))
+        return cli_fail(STATUS_FAILED, error);
+    struct profile_writer *writer = profile_writer_open(options.output, &error);
+    if (!writer)
+        return cli_fail(STATUS_FAILED, error);
+    bool done = simulate(&trace, &machine, options.exact, writer, &error);
+    progress_clear();
+    profile_writer_free(writer);
+    return done ? STATUS_OK : cli_fail(STATUS_FAILED, error);
+}
+
+const struct command sim_command = {
+    .name = "sim",
+    .summary = "replay a din, lackey or ChampSim trace on a modelled machine",
+    .help = "Usage: linefill sim [OPTION]... TRACE\n\n"
+            "Replay a trace through a model of the caches, and save a profile. TRACE is a file or\n"
+            "- for standard input, plain or compressed.\n\n"
+            "Options:\n" MACHINE_OPTIONS_HELP
+            "  --exact            tell the kind of every miss, and time every record; slower\n"
+            "  --trace-format F   din, xdin, lackey or champsim; by default the content says\n"
+            "  -o, --output FILE  the profile (linefill.%p.db)\n\n"
+            "Examples:\n"
+            "  linefill sim --machine course.ini --exact cc1.din\n"
+            "  linefill sim --machine skylake 429.mcf.champsimtrace.xz\n"
+            "  valgrind --tool=lackey --trace-mem=yes --log-fd=3 ./prog 3>&1 >/dev/null |\n"
+            "    linefill sim -\n",
+    .main = sim_main,
+};

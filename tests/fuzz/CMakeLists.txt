@@ -1,0 +1,11 @@
+# Each NAME_fuzz.c is a libFuzzer target for the library linefill_NAME.
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)
+add_custom_target(fuzzers)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  string(REPLACE _fuzz "" part ${name})
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE linefill_${part} linefill_machine)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
