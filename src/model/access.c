@@ -26,12 +26,18 @@ static void wait_for(struct hierarchy *h, const struct node *node, unsigned sour
     add_pressure(h, stall_of(source), h->latency[source]);
 }
 
+static bool allocates(const struct hierarchy *h, const struct node *node, uint64_t address,
+                      enum cause cause)
+{
+    bool is_cached = !h->marked_ranges->len || levels_caching(h, address) != MEMORY_UNCACHED;
+    return is_cached && (cause != CAUSE_STORE || node->spec->allocate);
+}
+
 /* Returns the line's way, if it now has one. */
 static uint64_t *miss(struct hierarchy *h, struct node *node, uint64_t *set, uint64_t address,
                       enum cause cause, struct snoop snoop)
 {
-    bool is_cached = !h->marked_ranges->len || levels_caching(h, address) != MEMORY_UNCACHED;
-    bool allocate = is_cached && (cause != CAUSE_STORE || node->spec->allocate);
+    bool allocate = allocates(h, node, address, cause);
     h->was_stolen = snoop.was_stolen;
     levels_miss(h, node, address, cause, allocate);
     if (!allocate && cause == CAUSE_STORE) {
@@ -76,7 +82,7 @@ static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, 
     if (way && snoop.waited)
         wait_for(h, node, SOURCE_OTHER_CORE, address);
     if (way)
-        levels_hit(h, node, way, address, cause);
+        levels_hit(h, node, way, address, cause, allocates(h, node, address, cause));
     else
         way = miss(h, node, set, address, cause, snoop);
 

@@ -42,11 +42,11 @@ static void teach(struct hierarchy *h, struct node *node, uint64_t address, enum
 }
 
 void levels_hit(struct hierarchy *h, struct node *node, uint64_t *way, uint64_t address,
-                enum cause cause)
+                enum cause cause, bool allocate)
 {
     cache_touch(&node->cache, way, ++h->clock);
     if (kinds_follows(&node->kinds, cache_key(*way)))
-        kinds_use(&node->kinds, cache_key(*way), true);
+        kinds_use(&node->kinds, cache_key(*way), allocate);
     bool is_use = cause != CAUSE_WRONG_PATH && !(cause == CAUSE_PREFETCH && node->shortcut);
     if (*way & TAG_PREFETCHED && is_use) {
         *way &= ~(uint64_t)TAG_PREFETCHED;
@@ -207,7 +207,7 @@ static struct supply read_line(struct hierarchy *h, struct node *node, uint64_t 
     uint64_t *set = levels_set(h, node, address);
     uint64_t *way = cache_find(&node->cache, set, address >> node->line_shift);
     if (way) {
-        levels_hit(h, node, way, address, cause);
+        levels_hit(h, node, way, address, cause, keep);
         struct supply supply = {node->level, !keep && *way & TAG_DIRTY};
         if (!keep) {
             cache_remove(&node->cache, way);
@@ -258,7 +258,7 @@ static void write_line(struct hierarchy *h, struct node *node, uint64_t address,
     bool passes_on = is_change && (spec->write_through || (!way && !allocate));
     if (way) {
         *way &= ~(uint64_t)TAG_PREFETCHED;
-        levels_hit(h, node, way, address, cause);
+        levels_hit(h, node, way, address, cause, allocate);
         *way |= is_change && !passes_on ? TAG_DIRTY : 0;
     } else {
         levels_miss(h, node, address, cause, allocate);

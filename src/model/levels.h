@@ -42,9 +42,10 @@ static inline uint64_t *levels_find(struct hierarchy *h, const struct node *node
 /* MEMORY_CACHED, MEMORY_L1_ONLY or MEMORY_UNCACHED. */
 enum memory_change levels_caching(const struct hierarchy *h, uint64_t address);
 
-/* Counts a hit's effects or a miss. The caller counts the access. */
+/* Counts a hit's effects or a miss. The caller counts the access. `allocate` says whether a miss
+ * would bring the line in. */
 void levels_hit(struct hierarchy *h, struct node *node, uint64_t *way, uint64_t address,
-                enum cause cause);
+                enum cause cause, bool allocate);
 void levels_miss(struct hierarchy *h, struct node *node, uint64_t address, enum cause cause,
                  bool allocate);
 

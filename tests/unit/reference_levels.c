@@ -68,7 +68,6 @@ static void hit(struct reference *r, struct plain_level *level, struct plain_way
 {
     plain_tally(r, level, TALLY_HITS);
     plain_touch(&level->cache, way);
-    plain_kind(level, address, true);
     if (way->prefetched && (is_demand(level, cause) || level->level >= LEVEL_L2)) {
         way->prefetched = false;
         plain_tally(r, level, TALLY_PREFETCH_HITS);
@@ -81,12 +80,12 @@ struct plain_way *plain_look_up(struct reference *r, struct plain_level *level, 
 {
     plain_tally(r, level, TALLY_ACCESSES);
     plain_tally(r, level, TALLY_ACCESSES_BY + cause);
+    enum tally kind = plain_kind(level, address, allocate);
     struct plain_way *way = plain_line(r, level, address);
     if (way) {
         hit(r, level, way, address, cause);
         return way;
     }
-    enum tally kind = plain_kind(level, address, allocate);
     plain_tally(r, level, r->was_stolen && !level->spec->shared ? TALLY_COHERENCE : kind);
     plain_tally(r, level, TALLY_MISSES);
     plain_tally(r, level, TALLY_MISSES_BY + cause);
