@@ -16,9 +16,10 @@ struct definition {
     uint32_t sites[BLOCK_MAX_INSTRUCTIONS];
 };
 
+/* Its data is never NULL, so that the end of an empty one can be worked out. */
 static GArray *new_array(size_t element_size, unsigned length)
 {
-    return g_array_set_size(g_array_new(FALSE, TRUE, element_size), length);
+    return g_array_set_size(g_array_sized_new(FALSE, TRUE, element_size, 1), length);
 }
 
 void code_init(struct code *code, const struct machine *machine)
