@@ -2,6 +2,7 @@
 """How many records a second `linefill sim` takes, from start to saved profile. Fails if a text
 format is under 20 million."""
 import argparse
+import os
 import resource
 import struct
 import subprocess
@@ -24,7 +25,8 @@ def trace_of_sort(folder: Path) -> list[Access]:
     """A real program's accesses: sort, on this project's licence."""
     log = folder / "sort.lackey"
     subprocess.run(["valgrind", "--tool=lackey", "--trace-mem=yes", f"--log-file={log}", "sort",
-                    ROOT / "LICENSE"], check=True, stdout=subprocess.DEVNULL)
+                    ROOT / "LICENSE"], check=True, stdout=subprocess.DEVNULL,
+                   env={**os.environ, "LC_ALL": "C"})
     fields = (line.replace(",", " ").split() for line in log.open() if line[0] != "=")
     return [(letter, int(address, 16), int(size)) for letter, address, size in fields]
 

@@ -11,10 +11,17 @@ enum { QUOTED_BYTES = 48 }; /* of a bad line */
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
+struct known_block {
+    uint64_t key;       /* its access's shape and instruction */
+    uint32_t successor; /* the block that came after it last time */
+};
+
 struct reader {
     struct trace *trace;
     struct regions *regions;
-    struct table blocks; /* an access's shape and instruction, to its block's id plus 1 */
+    GArray *blocks;   /* by id */
+    struct table ids; /* a key to its block's id plus 1 */
+    uint32_t latest;
     uint64_t line_number;
     uint64_t instruction;        /* its address as the trace gives it; 0 before the first */
     uint64_t fitted_instruction; /* and in 48 bits */
@@ -31,14 +38,29 @@ static uint32_t define_block(const struct reader *reader, enum op_kind kind, uns
     return stream_put_block(reader->trace->writer, &builder, ENDS_PLAIN);
 }
 
+static uint32_t find_block(struct reader *reader, uint64_t key, enum op_kind kind, unsigned bytes)
+{
+    uint64_t *id = table_get(&reader->ids, key);
+    if (*id == 0) {
+        *id = define_block(reader, kind, bytes) + 1;
+        g_array_append_val(reader->blocks, (struct known_block){.key = key});
+    }
+    g_array_index(reader->blocks, struct known_block, reader->latest).successor = *id - 1;
+    return *id - 1;
+}
+
+/* Code mostly runs as it did last time. Trying that first spares a look-up in the table, whose
+ * cache misses would take a quarter of the time. */
 static inline void put_access(struct reader *reader, enum op_kind kind, unsigned bytes,
                               uint64_t address)
 {
-    uint64_t *id =
-        table_get(&reader->blocks, access_shape(kind, bytes) | reader->fitted_instruction);
-    if (G_UNLIKELY(*id == 0))
-        *id = define_block(reader, kind, bytes) + 1;
-    *stream_put(reader->trace->writer, STREAM_RUN, *id - 1, 1) = address;
+    uint64_t key = access_shape(kind, bytes) | reader->fitted_instruction;
+    const struct known_block *blocks = (const struct known_block *)reader->blocks->data;
+    if (G_LIKELY(reader->blocks->len > 0 && blocks[blocks[reader->latest].successor].key == key))
+        reader->latest = blocks[reader->latest].successor;
+    else
+        reader->latest = find_block(reader, key, kind, bytes);
+    *stream_put(reader->trace->writer, STREAM_RUN, reader->latest, 1) = address;
 }
 
 /* False if its address does not fit. */
@@ -130,8 +152,9 @@ static bool read_buffers(struct reader *reader, struct input *input, GError **er
 
 bool text_replay(struct trace *trace, struct input *input, struct regions *regions, GError **error)
 {
-    struct reader reader = {.trace = trace, .regions = regions};
+    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(struct known_block));
+    struct reader reader = {.trace = trace, .regions = regions, .blocks = blocks};
     bool done = read_buffers(&reader, input, error);
-    table_clear(&reader.blocks);
+    table_clear(&reader.ids);
     return done;
 }
