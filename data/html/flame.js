@@ -102,7 +102,7 @@ class FlameGraph {
 
 function flameCard() {
   const { frames, count: all, hasCallers } = run.flame;
-  if (!frames.length) return null;
+  if (frames.length < 2) return null;
   const graph = new FlameGraph();
   return card("flame", "Flame graph", [
     isTimed && note("working", element("span.scale", {}), "waiting"),

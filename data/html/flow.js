@@ -50,7 +50,8 @@ function levelBox(level) {
     run.machine[level] && pair(faint("latency"), faint(`${count(run.machine[level].latency)} cycles`)),
     element("div.bar", {}, slicesOf(outcomes)),
     outcomes.map(({ name, colour }) => counted([swatch(colour), name], `${level}.${name}`)),
-    missKinds(level), waitFor(`stall_cycles.${level}`));
+    missKinds(level), totalOf(`${level}.prefetches`) && counted("prefetches", `${level}.prefetches`),
+    waitFor(`stall_cycles.${level}`));
 }
 
 const fetchBox = () => element("div.box.minor", {}, counted([element("strong", {}, "l1i"), " misses"], "l1i.misses"));

@@ -72,7 +72,7 @@ function drawListing() {
     element("div.scroll", { tabindex: 0, role: "group", "aria-label": "Listing" }, element("table.listing", {},
       element("thead", {}, element("tr", {}, headings.map((column) => headingOf(column)))),
       element("tbody", {}, bySource ? sourceRows(listing) : disassemblyRows(listing)))),
-    note(`Only instructions that ${has("instructions") ? "ran" : "were sampled"} are listed. `,
+    note(`Only instructions that ${isTimed ? "ran" : "were sampled"} are listed. `,
       !listing.lines.length && "It has no source lines. ",
       isCut && `These rows hold ${percent(Math.min(kept, 1))} of its ${run.order}; linefill annotate --all lists the rest.`));
 }
@@ -108,7 +108,7 @@ function linkToCode(place, ...words) {
 
 function listingsCard() {
   const { functions, count: all } = run.listings;
-  if (!functions.length) return null;
+  if (!functions.some((listing) => listing.count > 1 || listing.instructions[0].code)) return null;
   listingView.menu = menu("Function",
     functions.map((listing) => `${percent(listing.weight / totalOf(run.order), 1)}  ${listing.brief}`),
     (index) => showListing({ index }));

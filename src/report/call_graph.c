@@ -45,7 +45,7 @@ GHashTable *call_graph_of(const struct profile *profile, const GArray *metrics)
 {
     const GPtrArray *paths = profile->call_paths;
     GHashTable *graph = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autofree struct edge **edge_of_path = g_new0(struct edge *, paths->len + 1);
+    struct edge **edge_of_path = g_new0(struct edge *, paths->len + 1);
     for (guint i = 0; i < paths->len; i++) {
         const struct call_path *path = paths->pdata[i];
         if (path->call)
@@ -54,5 +54,6 @@ GHashTable *call_graph_of(const struct profile *profile, const GArray *metrics)
     g_hash_table_foreach(graph, count_calls, NULL);
     for (guint i = 0; paths->len > 0 && i < metrics->len; i++)
         add_costs(profile, edge_of_path, g_array_index(metrics, enum metric, i), i);
+    g_free(edge_of_path);
     return graph;
 }

@@ -170,7 +170,7 @@ static void print_callgrind(const struct report *report, FILE *out)
     g_autoptr(GArray) metrics = key_metrics(profile, report->order);
     g_autoptr(GHashTable) graph = call_graph_of(profile, metrics);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
-    g_autofree const struct source_file **homes =
+    const struct source_file **homes =
         g_new0(const struct source_file *, profile->functions->len + 1);
     for (guint i = 0; i < listings->len; i++) {
         const struct listing *listing = listings->pdata[i];
@@ -182,6 +182,7 @@ static void print_callgrind(const struct report *report, FILE *out)
         print_listing(&exporter, listings->pdata[i]);
     fputs("\ntotals:", out);
     print_cost(&exporter, &profile->total);
+    g_free(homes);
 }
 
 const struct format callgrind_format = {"callgrind", print_callgrind, .ignores_view = true};

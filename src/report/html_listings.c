@@ -64,7 +64,7 @@ static json_t *describe_instruction(const struct html_data *data, struct disasse
 static json_t *describe_instructions(const struct html_data *data, const struct listing *listing,
                                      const GArray *ranked)
 {
-    g_autofree bool *chosen = choose_instructions(ranked);
+    bool *chosen = choose_instructions(ranked);
     struct disassembler *disassembler = disassembler_new();
     json_t *all = json_array();
     for (guint i = 0; i < ranked->len; i++)
@@ -72,6 +72,7 @@ static json_t *describe_instructions(const struct html_data *data, const struct 
             json_array_append_new(
                 all, describe_instruction(data, disassembler, listing->instructions->pdata[i], i));
     disassembler_free(disassembler);
+    g_free(chosen);
     return all;
 }
 

@@ -50,9 +50,9 @@ static int costliest_first(const void *left, const void *right)
 
 GPtrArray *listings_find(const struct profile *profile, const char *wanted)
 {
-    g_autofree bool *functions = matching_functions(profile, wanted);
-    g_autofree bool *frames = matching_frames(profile, wanted);
-    g_autofree struct listing **by_function = g_new0(struct listing *, profile->functions->len + 1);
+    bool *functions = matching_functions(profile, wanted);
+    bool *frames = matching_frames(profile, wanted);
+    struct listing **by_function = g_new0(struct listing *, profile->functions->len + 1);
     GPtrArray *listings = g_ptr_array_new_with_free_func(free_listing);
     for (guint i = 0; i < profile->instructions->len; i++) {
         struct instruction *instruction = profile->instructions->pdata[i];
@@ -70,5 +70,8 @@ GPtrArray *listings_find(const struct profile *profile, const char *wanted)
     for (guint i = 0; i < listings->len; i++)
         g_ptr_array_sort(((struct listing *)listings->pdata[i])->instructions, by_address);
     g_ptr_array_sort(listings, costliest_first);
+    g_free(functions);
+    g_free(frames);
+    g_free(by_function);
     return listings;
 }

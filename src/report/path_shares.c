@@ -29,7 +29,7 @@ static uint64_t deal_next(struct deal *deal, uint64_t weight)
 struct path_shares path_shares_of(const struct profile *profile, enum metric metric)
 {
     const GPtrArray *paths = profile->call_paths;
-    g_autofree struct deal *deals = g_new0(struct deal, profile->functions->len + 1);
+    struct deal *deals = g_new0(struct deal, profile->functions->len + 1);
     for (guint i = 0; i < profile->instructions->len; i++) {
         const struct instruction *instruction = profile->instructions->pdata[i];
         deals[instruction->function->id].count += cost_value(instruction->cost, metric);
@@ -46,6 +46,7 @@ struct path_shares path_shares_of(const struct profile *profile, enum metric met
     }
     for (guint id = 1; id <= profile->functions->len; id++)
         shares.unplaced[id] = deals[id].count - deals[id].count_dealt;
+    g_free(deals);
     return shares;
 }
 

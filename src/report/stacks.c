@@ -69,7 +69,7 @@ static void charge(struct stack *stack, const uint64_t values[MEASURES])
 static void add_paths(struct builder *builder, const GPtrArray *paths,
                       const struct path_shares shares[MEASURES])
 {
-    g_autofree struct stack **of_path = g_new0(struct stack *, paths->len + 1);
+    struct stack **of_path = g_new0(struct stack *, paths->len + 1);
     for (guint id = 1; id <= paths->len; id++) {
         const struct call_path *path = paths->pdata[id - 1];
         struct stack *caller = path->caller   ? of_path[path->caller->id]
@@ -79,6 +79,7 @@ static void add_paths(struct builder *builder, const GPtrArray *paths,
         charge(of_path[id], (uint64_t[]){shares[WANTED].of_path[id], shares[CYCLES].of_path[id],
                                          shares[STALL].of_path[id]});
     }
+    g_free(of_path);
 }
 
 static void add_unplaced(struct builder *builder, const struct profile *profile,
