@@ -40,6 +40,14 @@ fuzz:
 	cd build/fuzz && bin/machine_fuzz -max_total_time=$(FUZZ_SECONDS) machines ../../data/machines
 	cd build/fuzz && bin/trace_fuzz -max_total_time=$(FUZZ_SECONDS) traces ../../tests/fuzz/traces
 
+.PHONY: bench
+bench:
+	@scripts/setup build test
+	@$(MAKE) --no-print-directory all
+	bench/speed.py
+	bench/speed.py --one-core
+	bench/accuracy.py
+
 lint:
 	@scripts/setup build test lint
 	$(CONFIGURE) -B build -DLINEFILL_TESTS=ON -DLINEFILL_WERROR=ON

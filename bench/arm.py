@@ -41,7 +41,8 @@ def speed(arch: str, folder: Path, rounds: int) -> None:
     times = [(seconds(*ARCHES[arch][1], "-L", sysroot, *gzip),
               seconds(LINEFILL, "run", "--machine", "cortex-a15", "--sysroot", sysroot,
                       "-o", folder / "p.db", *gzip)) for _ in range(rounds)]
-    plain, profiled = map(statistics.median, zip(*times))
+    plain = statistics.median(pair[0] for pair in times)
+    profiled = statistics.median(pair[1] for pair in times)
     print(f"{arch} gzip: {plain:.2f} s under QEMU, {profiled:.2f} s under linefill, "
           f"{profiled / plain:.1f} times")
 
@@ -55,7 +56,7 @@ def pair(arch: str, folder: Path, name: str) -> None:
         reports.append(json.loads(output(LINEFILL, "report", folder / "p.db", "--by", "line",
                                          "--format", "json")))
     a, b = (report["total"] for report in reports)
-    worst = max(reports[0]["rows"], key=lambda row: row["stall_cycles"])
+    worst = max(reports[0]["rows"], key=lambda row: int(row["stall_cycles"]))
     print(f"{arch} {name}: a takes {a['cycles'] / b['cycles']:.1f} times as long as b, with "
           f"{worst['stall_cycles'] / a['stall_cycles']:.0%} of its stall on line {worst['line']}")
 

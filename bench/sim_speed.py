@@ -37,7 +37,8 @@ def as_champsim(accesses: list[Access]) -> bytes:
         if letter == "I":
             instructions.append((address, [], []))
         else:
-            instructions[-1][2 if letter == "L" else 1].append(address)
+            _, stores, loads = instructions[-1]
+            (loads if letter == "L" else stores).append(address)
     return b"".join(struct.pack("<Q8x2Q4Q", ip, *[*stores, 0, 0][:2], *[*loads, 0, 0, 0, 0][:4])
                     for ip, stores, loads in instructions)
 
