@@ -115,6 +115,14 @@ static int save_unasked(struct request request)
     return status;
 }
 
+static bool has_objects(const struct profile *profile)
+{
+    if (!profile->facts.recorded)
+        return true;
+    cli_say("samples do not say which data was used; give only profiles from `linefill run`");
+    return false;
+}
+
 static int answer(struct request *request, const struct profile *profile)
 {
     request->report.profile = profile;
@@ -133,6 +141,8 @@ static int answer(struct request *request, const struct profile *profile)
         request->report.counters = counters_table(profile, tables, request->cpu, &error);
     if (error || (request->format->check && !request->format->check(&error)))
         return cli_fail(STATUS_FAILED, error);
+    if (request->report.view && request->report.view->is_apportioned && !has_objects(profile))
+        return STATUS_FAILED;
     if (request->output)
         return save(request);
     if (request->format->suffix && !request->output_chosen && isatty(STDOUT_FILENO))
@@ -152,13 +162,13 @@ static int report_main(int argc, char **argv)
 
 const struct command report_command = {
     .name = "report",
-    .summary = "Show a profile by function, line, instruction, thread or process",
+    .summary = "Show a profile by function, line, object, field, thread and more",
     .help = "Usage: linefill report [PROFILE]... [OPTION]...\n"
             "\n"
             "Shows a profile: the newest in this folder, or the sum of those named. Given one\n"
             "from `run` and one from `record`, it shows measured beside modelled time.\n"
             "\n"
-            "  --by VIEW          function, line, instruction, thread or process\n"
+            "  --by VIEW          function, line, instruction, object, field, thread or process\n"
             "  --ledger           reconcile each level's misses with the next one's accesses\n"
             "  --counters[=CPU]   what the modelled CPU's own events would read, or another's\n"
             "  --format FORMAT    text, json or csv; html, one page with everything; callgrind,\n"

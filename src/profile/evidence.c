@@ -160,8 +160,7 @@ static bool put_object(struct evidence *evidence, const struct evidence_ids *ids
     return true;
 }
 
-/* The stride and the offsets stay those of the one that was seen more. */
-static void add_sightings(struct sightings *sum, const struct sightings *part)
+void sightings_add(struct sightings *sum, const struct sightings *part)
 {
     struct sightings both = part->count > sum->count ? *part : *sum;
     const struct sightings *other = part->count > sum->count ? sum : part;
@@ -188,7 +187,7 @@ static bool put_touch(struct evidence *evidence, const struct evidence_ids *ids,
         things_get(&evidence->touches, (struct identity){instruction, source, 0}, sizeof *touch);
     touch->instruction = instruction;
     touch->source = source;
-    add_sightings(&touch->seen, &record->seen);
+    sightings_add(&touch->seen, &record->seen);
     return true;
 }
 

@@ -41,6 +41,7 @@ struct touch_seen {
     const struct instruction *instruction;
     const struct source_seen *source;
     struct sightings seen;
+    double cycles; /* its share of its instruction's, once that is known */
 };
 
 struct sharer_seen {
@@ -75,6 +76,9 @@ struct evidence_ids {
     struct instruction *(*instruction_at)(void *context, struct record_place place); /* or NULL */
     void *context;
 };
+
+/* The stride and the offsets stay those of the one that was seen more. */
+void sightings_add(struct sightings *sum, const struct sightings *part);
 
 struct evidence *evidence_new(void);
 void evidence_free(struct evidence *evidence);

@@ -18,7 +18,7 @@ struct object {
     const char *type;               /* of its elements, or NULL */
     uint64_t element_bytes;         /* the type's size, or the period of the accesses; or 0 */
     double line_use;                /* of each line fetched into the first level; 0 if unknown */
-    GPtrArray *fields;              /* struct object_field: its layout by offset, then the rest */
+    GPtrArray *fields; /* struct object_field: a type's members by offset, then any others */
 };
 
 /* With a type, every member is there, used or not, and what lies between them is padding. Nested

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "profile/attribute.h"
 #include "profile/gather.h"
 #include "profile/store.h"
 #include "profile/symbolise.h"
@@ -101,6 +102,7 @@ const struct profile *profile_writer_finish(struct profile_writer *writer,
     profile->created = (double)g_get_real_time() / G_USEC_PER_SEC;
     profile_symbolise(profile);
     profile_trace_calls(profile, gatherer_evidence(writer->gatherer));
+    profile_attribute(profile, gatherer_evidence(writer->gatherer));
     if (!profile_store(profile, output_stream(writer->output), error) ||
         !output_commit(writer->output, error))
         return NULL;

@@ -21,6 +21,8 @@ struct view {
 
     /* For people. The caller frees it. */
     char *(*label)(const struct breakdown *breakdown, const void *subject);
+
+    bool is_apportioned; /* its rows are of data, and every figure in them is an estimate */
 };
 
 struct row {

@@ -1,6 +1,7 @@
 #include "report/hotspots.h"
 
 #include "report/figures.h"
+#include "report/findings.h"
 #include "report/grid.h"
 #include "report/label.h"
 #include "report/sources.h"
@@ -116,6 +117,63 @@ static void add_evidence(struct grid *grid, const struct breakdown *breakdown,
     grid_paragraph(grid, STYLE_PLAIN, PLACE_COLUMN, text->str);
 }
 
+/* Takes the findings at a place out of `findings`, and adds them. Returns whether there were any.
+ */
+static bool add_findings(struct grid *grid, const struct profile *profile, GPtrArray *findings,
+                         const struct instruction *place)
+{
+    guint before = findings->len;
+    for (guint i = 0; i < findings->len;) {
+        const struct finding *finding = findings->pdata[i];
+        if (!same_place(finding->instruction, place)) {
+            i++;
+            continue;
+        }
+        double share = ratio(finding->cycles, profile->total.values[METRIC_CYCLES]);
+        g_autofree char *text = g_strdup_printf("%s (%s of the time): %s", finding->kind,
+                                                figure_share(share).text, finding->evidence);
+        grid_paragraph(grid, STYLE_PLAIN, PLACE_COLUMN, text);
+        grid_paragraph(grid, STYLE_GOOD, PLACE_COLUMN, finding->advice);
+        g_ptr_array_remove_index(findings, i);
+    }
+    return findings->len < before;
+}
+
+/* Names the object that most of a place's stall is on, if there is one. */
+static void add_data(struct grid *grid, const struct profile *profile,
+                     const struct instruction *place, uint64_t stall)
+{
+    g_autofree double *stalls = g_new0(double, profile->objects->len);
+    for (guint i = 0; i < profile->patterns->len; i++) {
+        const struct pattern *pattern = profile->patterns->pdata[i];
+        const struct object *object = pattern->field->object;
+        if (!same_place(pattern->instruction, place))
+            continue;
+        stalls[object->id - 1] +=
+            pattern->share * (double)cost_value(pattern->instruction->cost, METRIC_STALL_CYCLES);
+        if (2 * stalls[object->id - 1] > (double)stall && object->bytes > 0) {
+            g_autofree char *label = label_object(object),
+                            *text = g_strdup_printf("Data: %s.", label);
+            grid_paragraph(grid, STYLE_PLAIN, PLACE_COLUMN, text);
+            return;
+        }
+    }
+}
+
+static bool has_finding(const GPtrArray *findings, const struct instruction *place)
+{
+    for (guint i = 0; i < findings->len; i++)
+        if (same_place(((struct finding *)findings->pdata[i])->instruction, place))
+            return true;
+    return false;
+}
+
+static bool is_worth_showing(guint rank, double share)
+{
+    return rank == 0 || (rank < MOST_PLACES &&
+                         share >= (rank < FEWEST_PLACES ? WORTH_SHOWING / 2 : WORTH_SHOWING));
+}
+
 static struct grid *new_grid(bool with_measured)
 {
     struct grid *grid = grid_new();
@@ -134,11 +192,12 @@ const struct instruction *hotspots_print(const struct profile *profile, enum met
     struct breakdown *breakdown = breakdown_new(profile, &place_view, order);
     struct sources *sources = sources_new(profile);
     struct grid *grid = new_grid(both);
-    for (guint i = 0; i < MIN(breakdown->rows->len, MOST_PLACES); i++) {
+    g_autoptr(GPtrArray) findings = findings_of(profile);
+    for (guint i = 0; i < breakdown->rows->len && (i < MOST_PLACES || findings->len > 0); i++) {
         const struct row *row = breakdown_row(breakdown, i);
         double share = ratio(row->weight, total[profile_time_metric(profile)]);
-        if (i > 0 && share < (i < FEWEST_PLACES ? WORTH_SHOWING / 2 : WORTH_SHOWING))
-            break;
+        if (!is_worth_showing(i, share) && !has_finding(findings, row->subject))
+            continue;
         struct cost cost = {0};
         breakdown_add_row_cost(breakdown, row, &cost);
         grid_row(grid, STYLE_STRONG);
@@ -147,6 +206,8 @@ const struct instruction *hotspots_print(const struct profile *profile, enum met
         grid_cell(grid, both ? figure_share(measured).text : NULL);
         add_place(grid, breakdown, sources, row->subject);
         add_evidence(grid, breakdown, &cost);
+        if (!add_findings(grid, profile, findings, row->subject) && order == METRIC_STALL_CYCLES)
+            add_data(grid, profile, row->subject, row->weight);
     }
     grid_print(grid, page);
     sources_print_warnings(sources, page);

@@ -1,6 +1,7 @@
 /* One object, written a row at a time: by instruction, a large program's is a gigabyte. */
 #include "report/counters.h"
 #include "report/fields.h"
+#include "report/findings.h"
 #include "report/formats.h"
 #include "report/reconcile.h"
 #include "report/views.h"
@@ -59,6 +60,27 @@ static json_t *describe_ledger(const struct profile *profile)
     return ledger;
 }
 
+static json_t *describe_finding(const struct finding *finding)
+{
+    const struct frame *own = frame_own(finding->instruction->frame);
+    g_autofree char *text = g_strconcat(finding->evidence, " ", finding->advice, NULL);
+    return json_pack("{s:s, s:o, s:o, s:o?, s:o, s:o, s:I}", "kind", finding->kind, "function",
+                     json_text(finding->instruction->function->name), "file",
+                     json_text(own ? own->file->name : NULL), "line",
+                     own && own->line ? json_integer(own->line) : NULL, "text", json_text(text),
+                     "object", json_text(finding->object->name), "cycles",
+                     (json_int_t)finding->cycles);
+}
+
+static json_t *describe_findings(const struct profile *profile)
+{
+    g_autoptr(GPtrArray) findings = findings_of(profile);
+    json_t *list = json_array();
+    for (guint i = 0; i < findings->len; i++)
+        json_array_append_new(list, describe_finding(findings->pdata[i]));
+    return list;
+}
+
 /* Without its braces. Takes `object`. */
 static void print_members(json_t *object, FILE *out)
 {
@@ -100,6 +122,9 @@ static void print_json(const struct report *report, FILE *out)
     g_autoptr(GArray) fields = fields_of(profile);
     json_t *head = describe_run(profile);
     json_object_set_new(head, "by", json_string(breakdown->view->name));
+    if (breakdown->view->is_apportioned)
+        json_object_set_new(head, "apportioned", json_true());
+    json_object_set_new(head, "findings", describe_findings(profile));
     if (report->ledger)
         json_object_set_new(head, "ledger", describe_ledger(profile));
     if (report->counters)

@@ -1,5 +1,6 @@
 #include "report/label.h"
 
+#include "base/text.h"
 #include "symbols/names.h"
 
 #include <inttypes.h>
@@ -58,4 +59,14 @@ char *label_code(struct disassembler *disassembler, const struct instruction *in
 {
     return disassemble(disassembler, instruction->isa, instruction->code,
                        isa_longest(instruction->isa), instruction->address, NULL);
+}
+
+char *label_object(const struct object *object)
+{
+    if (object->bytes == 0)
+        return g_strdup(object->name);
+    g_autofree char *size = g_strconcat(text_bytes(object->bytes).text,
+                                        object->type ? " of " : NULL, object->type, NULL);
+    return object->kind == OBJECT_HEAP ? g_strconcat(size, " from ", object->name, NULL)
+                                       : g_strconcat(object->name, ", ", size, NULL);
 }

@@ -2,7 +2,7 @@
 #ifndef LINEFILL_REPORT_LABEL_H
 #define LINEFILL_REPORT_LABEL_H
 
-#include "profile/profile.h"
+#include "profile/objects.h"
 
 bool function_is_unknown(const struct function *function);
 
@@ -23,5 +23,8 @@ char *label_address(const struct instruction *instruction);
 
 /* "movq 8(%rax), %rax"; NULL if it is not known. */
 char *label_code(struct disassembler *disassembler, const struct instruction *instruction);
+
+/* "48 MiB of node from malloc at list.c:54", "table, 4 KiB of entry" */
+char *label_object(const struct object *object);
 
 #endif

@@ -67,7 +67,9 @@ static void add_row(struct grid *grid, const struct breakdown *breakdown, const 
     grid_cell(grid, shows_measured(breakdown) ? figure_fine_share(measured).text : NULL);
     for (guint i = 0; i < metrics->len; i++) {
         enum metric metric = g_array_index(metrics, enum metric, i);
-        grid_cell(grid, figure_count(profile, cost, metric).text);
+        bool is_part = breakdown->view->is_apportioned && cost != &profile->total;
+        grid_cellf(grid, "%s%s", is_part && !profile_estimates(profile, metric) ? "~" : "",
+                   figure_count(profile, cost, metric).text);
         if (i == 0)
             grid_cell(grid, figure_margin(profile, cost, metric).text);
         if (metric == METRIC_STALL_CYCLES)

@@ -1,7 +1,8 @@
 #include "report/views.h"
 
 const struct view *const views[] = {
-    &function_view, &line_view, &instruction_view, &thread_view, &process_view, NULL,
+    &function_view, &line_view,   &instruction_view, &object_view,
+    &field_view,    &thread_view, &process_view,     NULL,
 };
 
 json_t *json_text(const char *text)

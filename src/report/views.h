@@ -7,6 +7,9 @@
 /* Their subjects are struct instruction. */
 extern const struct view function_view, line_view, instruction_view;
 
+/* Their subjects are struct object_field. */
+extern const struct view object_view, field_view;
+
 /* Their subjects are struct thread. */
 extern const struct view thread_view, process_view;
 

@@ -220,3 +220,23 @@ bool binary_has_system_debug_file(struct binary *binary)
     return binary_debug_elf(binary) && binary->debug_file &&
            g_str_has_prefix(binary->debug_file->path, SYSTEM_DEBUG_FOLDER "/");
 }
+
+Elf_Scn *binary_symbols(struct binary *binary, Elf **elf)
+{
+    *elf = binary_elf(binary);
+    Elf_Scn *section = elf_section_named(*elf, ".symtab");
+    Elf *debug = section ? NULL : binary_debug_elf(binary);
+    if (debug && (section = elf_section_named(debug, ".symtab")))
+        *elf = debug;
+    return section ? section : elf_section_named(*elf, ".dynsym");
+}
+
+void binary_extent(const struct binary *binary, uint64_t *start, uint64_t *end)
+{
+    *start = *end = 0;
+    for (guint i = 0; i < binary->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
+        *start = i == 0 ? segment->p_vaddr : MIN(*start, segment->p_vaddr);
+        *end = MAX(*end, segment->p_vaddr + segment->p_memsz);
+    }
+}

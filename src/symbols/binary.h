@@ -38,6 +38,12 @@ Elf *binary_debug_elf(struct binary *binary);
 /* Whether that file is one of the distribution's, which are compressed and slow to open. */
 bool binary_has_system_debug_file(struct binary *binary);
 
+/* The best table of symbols, and the file that holds it: .symtab, the debug file's, or .dynsym. */
+Elf_Scn *binary_symbols(struct binary *binary, Elf **elf);
+
+/* From the lowest address that is loaded to past the highest, zeroed data included. */
+void binary_extent(const struct binary *binary, uint64_t *start, uint64_t *end);
+
 /* The first section of that name, or NULL. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
 

@@ -66,12 +66,9 @@ static void read_section(struct function_table *table, Elf *elf, Elf_Scn *sectio
 
 static void read_symbols(struct function_table *table, GHashTable *unsized)
 {
-    Elf *elf = binary_elf(table->binary);
-    Elf_Scn *section = elf_section_named(elf, ".symtab");
-    Elf *debug = section ? NULL : binary_debug_elf(table->binary);
-    if (debug && (section = elf_section_named(debug, ".symtab")))
-        elf = debug;
-    read_section(table, elf, section ? section : elf_section_named(elf, ".dynsym"), unsized);
+    Elf *elf;
+    Elf_Scn *section = binary_symbols(table->binary, &elf);
+    read_section(table, elf, section, unsized);
 }
 
 /* Of aliases, malloc comes before __libc_malloc. */
