@@ -210,7 +210,14 @@ static char *name_global(struct namer *namer, const struct source_seen *source)
     const struct variable_symbol *variable =
         book->variables ? variables_at(book->variables, source->address) : NULL;
     g_autofree char *file = g_path_get_basename(source->text);
-    return variable ? name_demangle(variable->name) : g_strconcat("unnamed data of ", file, NULL);
+    if (!variable)
+        return g_strconcat("unnamed data of ", file, NULL);
+    /* GCC numbers a function's static variables: "table.0". */
+    const char *dot = strrchr(variable->name, '.');
+    bool is_numbered = dot && g_ascii_isdigit(dot[1]);
+    g_autofree char *linked = g_strndup(variable->name, is_numbered ? (size_t)(dot - variable->name)
+                                                                    : strlen(variable->name));
+    return name_demangle(linked);
 }
 
 static char *name_source(struct namer *namer, const struct source_seen *source,

@@ -7,6 +7,7 @@
 
 static const double MOST = 0.5;
 static const double SERIAL = 2.5;      /* misses in flight: a chain, and little beside it */
+static const double STREAMING = 4;     /* and a sweep that is fetched ahead */
 static const double LARGE_PART = 0.25; /* of a stall */
 static const double HALF_USED = 0.55;  /* of a line, with room for the sample's noise */
 enum { PREFETCH_REACH = 1024 };        /* bytes; hardware follows few longer steps, and not far */
@@ -219,6 +220,9 @@ static bool is_fetched_again(const struct suspect *suspect)
 static double bandwidth_stake(const struct suspect *suspect)
 {
     double waiting = value(suspect, METRIC_STALL_BANDWIDTH);
+    /* The fill buffers can cap a sweep before the link does. */
+    if (stride(suspect) > 0 && misses_in_flight(&suspect->cost) >= STREAMING)
+        waiting += value(suspect, METRIC_STALL_MEMORY);
     return waiting >= MOST * stall(suspect) && is_fetched_again(suspect) ? stall(suspect) : 0;
 }
 
@@ -227,8 +231,8 @@ static char *bandwidth_evidence(const struct suspect *suspect)
     return with_data(
         suspect,
         g_strdup_printf(
-            "%s of the wait is for bandwidth: lines are asked for faster than they can be sent.",
-            figure_share(ratio(value(suspect, METRIC_STALL_BANDWIDTH), stall(suspect))).text));
+            "With %.0f misses in flight, lines are asked for faster than they can be sent.",
+            misses_in_flight(&suspect->cost)));
 }
 
 /* A sweep in order is already the cheapest way through data that does not fit. */
@@ -296,6 +300,7 @@ static char *wasted_evidence(const struct suspect *suspect)
 /* The faults that any large working set has must be a larger part of the run. */
 #define SPECIFIC 0.04
 #define GENERAL 0.10
+#define DOMINANT 0.25
 
 const struct fault faults[] = {
     {"zero-page", SPECIFIC, true, zero_page_stake, zero_page_evidence,
@@ -311,7 +316,7 @@ const struct fault faults[] = {
      "Try: swap the loops, so that the inner one goes through memory in order, or work in tiles."},
     {"poor-line-use", SPECIFIC, true, line_use_stake, line_use_evidence,
      "Try: keep the fields that this loop uses in an array of their own."},
-    {"bandwidth", GENERAL, true, bandwidth_stake, bandwidth_evidence,
+    {"bandwidth", DOMINANT, true, bandwidth_stake, bandwidth_evidence,
      "Try: move fewer bytes, with smaller types or by doing several passes in one."},
     {"capacity", GENERAL, true, capacity_stake, capacity_evidence,
      "Try: make the data smaller, or group the work so that each part is finished while it is "

@@ -76,7 +76,8 @@ struct account {
 CASE global_records(void)
 {
     double sum = 0;
-    memset(accounts, 1, sizeof accounts);
+    for (int i = 0; i < MANY; i++)
+        accounts[i].money.owed = pick(100);
     for (int round = 0; round < 12; round++)
         for (int i = 0; i < MANY; i++)
             sum += accounts[i].money.owed;
@@ -134,7 +135,7 @@ CASE aligned_arrays(void)
     enum { ARRAYS = 20, LENGTH = 1024 };
     volatile int *all = filled(sizeof(int) * ARRAYS * LENGTH);
     long sum = 0;
-    for (int round = 0; round < 120 * SCALE; round++)
+    for (int round = 0; round < 400 * SCALE; round++)
         for (int i = 0; i < LENGTH; i++)
 #pragma GCC unroll 20
             for (int array = 0; array < ARRAYS; array++)
@@ -192,7 +193,7 @@ static inline __attribute__((always_inline)) long gather(int ahead, int askew)
 
 CASE prefetch_near(void)
 {
-    return gather(0, 0);
+    return gather(1, 0);
 }
 
 CASE prefetch_askew(void)

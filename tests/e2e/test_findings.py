@@ -1,0 +1,129 @@
+"""Findings, objects, fields and call paths, from real runs on a machine with small caches."""
+import re
+import sqlite3
+
+import pytest
+from conftest import ROOT
+
+FOLDER = "tests/programs/data"
+FAULTS = f"{FOLDER}/faults.c"
+
+
+def profile(linefill, program, *arguments, options=()):
+    return linefill("run", "--machine", ROOT / FOLDER / "small.ini", *options, "-o", "p.db",
+                    program, *arguments)
+
+
+def line_of(source, text):
+    lines = (ROOT / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def data_rows(linefill, view):
+    return [row for row in linefill.json("report", "--by", view)["rows"] if row["kind"] != "none"]
+
+
+@pytest.mark.parametrize("case, kind", [
+    ("tree_search", "pointer-chase"), ("index_cycle", "pointer-chase"),
+    ("global_records", "poor-line-use"), ("one_channel", "poor-line-use"),
+    ("down_columns", "large-stride"), ("transpose", "large-stride"),
+    ("aligned_rows", "set-conflict"), ("aligned_arrays", "set-conflict"),
+    ("histogram", "capacity"), ("many_pages", "tlb"), ("copies", "bandwidth"),
+    ("prefetch_near", "late-prefetch"), ("untouched", "zero-page")])
+def test_the_top_finding_is_the_programs_fault(linefill, build, case, kind):
+    screen = profile(linefill, build(FAULTS), case).stderr
+    top = linefill.json("report")["findings"][0]
+    assert (top["kind"], top["function"]) == (kind, case)
+    assert top["file"].endswith("faults.c") and top["line"] > 0
+    assert f"{kind} (" in screen and "Try: " in screen
+
+
+def test_prefetches_of_the_wrong_address_are_wasted(linefill, build):
+    profile(linefill, build(FAULTS), "prefetch_askew")
+    lines = {finding["kind"]: finding["line"] for finding in linefill.json("report")["findings"]}
+    assert lines["wasted-prefetch"] == line_of(FAULTS, "__builtin_prefetch")
+
+
+@pytest.mark.parametrize("case", ["padded_rows", "prefetch_ahead", "own_lines", "small_list",
+                                  "checksum", "sorting"])
+def test_a_healthy_program_has_no_finding(linefill, build, case):
+    assert "Try: " not in profile(linefill, build(FAULTS), case).stderr
+    assert linefill.json("report")["findings"] == []
+
+
+@pytest.mark.parametrize("case, kind, sides", [
+    ("neighbours", "false-sharing", ["received at offset 8", "sent at offset 0"]),
+    ("one_counter", "true-sharing", ["sent at offset 0", "sent at offset 0"])])
+def test_sharing_names_both_sides(linefill, build, case, kind, sides):
+    profile(linefill, build(FAULTS), case)
+    [finding] = linefill.json("report")["findings"]
+    assert finding["kind"] == kind
+    place = f"faults.c:{line_of(FAULTS, 'atomic_fetch_add')}"
+    assert sorted(re.findall(rf"(\w+ at offset \d+) of tallies \({place}", finding["text"])) == sides
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-O0"])
+def test_a_list_is_named_by_the_users_line_and_has_the_elements_fields(linefill, build, flags):
+    source = f"{FOLDER}/containers.cpp"
+    profile(linefill, build(source, flags, compiler="g++"))
+    top = next(row for row in data_rows(linefill, "object") if row["kind"] == "heap")
+    assert top["object"] == "new at containers.cpp:" + str(line_of(source, "the list's nodes"))
+    assert (top["type"], top["blocks"], top["bytes"]) == ("_List_node<Order>", 20000, 20000 * 56)
+    offsets = {row["field"]: row["offset"] for row in data_rows(linefill, "field")
+               if row["object"] == top["object"]}
+    assert (offsets["_M_next"], offsets["price"]) == (0, 24)
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", "-static"), ("clang", "-O2")])
+def test_a_global_array_has_nested_fields(linefill, build, compiler, flags):
+    profile(linefill, build(FAULTS, flags, compiler=compiler), "global_records")
+    top = data_rows(linefill, "field")[0]
+    assert [top[key] for key in ("object", "type", "field", "field_type", "offset", "size")] == [
+        "accounts", "account", "money.owed", "double", 96, 8]
+
+
+def test_a_static_program_is_named_past_its_wrapper(linefill, build):
+    profile(linefill, build(FAULTS, "-static"), "histogram")
+    top = data_rows(linefill, "object")[0]
+    assert (top["function"], top["line"]) == ("histogram", line_of(FAULTS, "*bins = filled"))
+    assert top["bytes"] == 2 << 20
+
+
+def test_with_no_dwarf_fields_are_offsets(linefill, build):
+    profile(linefill, build(FAULTS, "-g0"), "tree_search")
+    rows = data_rows(linefill, "field")
+    assert rows[0]["object"].startswith("calloc at tree_search+0x")
+    assert (rows[0]["field"], rows[0]["type"]) == ("+16", None)
+
+
+@pytest.mark.parametrize("options", [[], ["--exact"]])
+def test_every_view_of_the_sample_sums_to_the_total(linefill, build, options):
+    profile(linefill, build(FAULTS), "sorting", options=options)
+    for view in "object", "field":
+        report = linefill.json("report", "--by", view)
+        for metric, total in report["total"].items():
+            assert metric.endswith(".error") or sum(row[metric] for row in report["rows"]) == total
+        for row in report["rows"]:
+            assert row["cycles"] == row["stall_cycles"] + row["compute_cycles"] + row["branch_cycles"]
+            for level in "l1d", "l2":
+                def total_of(*names, row=row, level=level):
+                    return sum(row[f"{level}.{name}"] for name in names)
+                assert total_of("accesses") == total_of("hits", "merged", "misses")
+                assert total_of("misses") == total_of("cold", "capacity", "conflict", "coherence")
+    database = sqlite3.connect(linefill.folder / "p.db")
+    for table in "call_path", "moment":
+        assert database.execute(f"SELECT sum(cycles), sum(stall_cycles) FROM {table}").fetchone() == (
+            report["total"]["cycles"], report["total"]["stall_cycles"])
+
+
+def test_time_in_a_callback_leads_back_to_its_caller(linefill, build):
+    profile(linefill, build(FAULTS), "sorting")
+    paths = {row[0]: row[1:] for row in sqlite3.connect(linefill.folder / "p.db").execute(
+        "SELECT p.id, caller, name, cycles FROM call_path p JOIN function f ON f.id = p.function")}
+    at = max((path for path in paths.values() if path[1] == "compare"), key=lambda path: path[2])
+    names = []
+    while at:
+        names.append(at[1])
+        at = paths.get(at[0])
+    assert names[names.index("sorting") + 1] == "main"
+    assert len(names) < 12  # the merge sort's 15 levels are folded
