@@ -1,8 +1,9 @@
 # The everyday verbs. CMake does the building.
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 HINT = { scripts/setup --check build; exit 1; }
+X86 = $(if $(filter x86_64,$(shell uname -m)),x86)
 
-.PHONY: all demo test test-kernel test-arm lint clean
+.PHONY: all demo install uninstall package test test-kernel test-arm lint clean
 
 all:
 	@test -f build/build.ninja || $(CONFIGURE) -B build || $(HINT)
@@ -13,8 +14,20 @@ demo:
 	@$(MAKE) --no-print-directory all
 	build/bin/linefill run build/examples/list
 
+# Both read PREFIX (/usr/local) and DESTDIR from the environment, where make puts its arguments.
+install: all
+	@packaging/install
+
+uninstall:
+	@packaging/install --remove
+
+package:
+	@scripts/setup build package $(X86)
+	@$(MAKE) --no-print-directory all
+	@packaging/build-debs
+
 test:
-	@scripts/setup build test kernel x86
+	@scripts/setup build test kernel package $(X86)
 	$(CONFIGURE) -B build -DLINEFILL_TESTS=ON
 	cmake --build build
 	$(CONFIGURE) -B build/sanitize -DLINEFILL_TESTS=ON -DLINEFILL_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug

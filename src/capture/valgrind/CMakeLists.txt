@@ -34,6 +34,8 @@ valgrind_tool(${valgrind_arch})
 # Valgrind picks this one for a 32-bit program. Only gcc-multilib links the kernel's headers to where
 # -m32 looks for them, and it conflicts with Debian's cross compilers.
 if(valgrind_arch STREQUAL amd64 AND EXISTS "${valgrind_libdir}/valgrind/libvex-x86-linux.a")
+  # Installing the packages makes the next build look again.
+  file(GLOB x86_libraries CONFIGURE_DEPENDS /usr/lib32/libc.so /usr/lib/gcc/*/*/32/libgcc.a)
   set(x86_options -m32 -idirafter/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
   execute_process(COMMAND ${CMAKE_C_COMPILER} ${x86_options} -include sys/socket.h -shared
     -x c /dev/null -o x86-check.so WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
