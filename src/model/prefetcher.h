@@ -48,7 +48,7 @@ static inline struct prefetch_stream *prefetcher_stride(const struct prefetch_un
     int64_t line = prefetcher->level->line, moved = (int64_t)(address - stream->last);
     /* Strides under a line show here as uneven steps from each line to the next. */
     int64_t between_lines = (int64_t)((address & -line) - (stream->last & -line));
-    moved = (moved != stream->step) & (llabs(between_lines) <= line) ? between_lines : moved;
+    moved = ((moved != stream->step) & (llabs(between_lines) <= line)) ? between_lines : moved;
     *step = stream->site == site ? moved : 0;
     return stream;
 }

@@ -87,7 +87,7 @@ transport_pending(struct transport *transport, enum level level, uint64_t addres
 {
     const struct arrival *arrival = transport_arrival(transport, level, address);
     bool is_same = arrival->line == (address >> transport->line_shift[level]) + 1;
-    return is_same & (arrival->delivery.time > time) ? &arrival->delivery : NULL;
+    return (is_same & (arrival->delivery.time > time)) ? &arrival->delivery : NULL;
 }
 
 /* Times the events of one access to `first`, a first level, that starts at `start`. Moves `event`

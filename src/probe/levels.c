@@ -165,7 +165,7 @@ void measure_levels(struct lab *lab, struct probe *probe)
         };
     }
     struct figure update =
-        lab_cycles(lab, (struct pattern){.loop = LOOP_UPDATE, .ring = {lab->backend->pages}});
+        lab_cycles(lab, (struct pattern){.loop = LOOP_UPDATE, .ring.pages = lab->backend->pages});
     update.value *= probed_memory(probe)->bandwidth.value / PROBE_LINE;
     probe->figures[QUANTITY_UPDATE_COST] = update;
     /* A model has no neighbours, and the first level is never shared with any. */

@@ -74,9 +74,11 @@ static void add_service(const struct annotator *annotator, const struct cost *co
     bool joins_fills = merged > misses && merged >= NOTEWORTHY * accesses;
     uint64_t served = joins_fills ? merged : served_by(profile, cost, server);
     grid_cell(annotator->grid, misses ? text_count(misses).text : NULL);
-    grid_cellf(annotator->grid, accesses ? "%s %4s" : "",
-               joins_fills ? "merged" : level_label(server),
-               figure_share(ratio(served, accesses)).text);
+    if (accesses)
+        grid_cellf(annotator->grid, "%s %4s", joins_fills ? "merged" : level_label(server),
+                   figure_share(ratio(served, accesses)).text);
+    else
+        grid_cell(annotator->grid, "");
     if (accesses && !joins_fills && annotator->knows_machine)
         grid_cellf(annotator->grid, "%.0f", latency_of(&annotator->machine, server));
     else
@@ -97,7 +99,10 @@ static void add_instruction(const struct annotator *annotator, const struct list
     add_share(annotator, &cost, METRIC_RAW_SAMPLES);
     add_count(annotator, &cost, METRIC_STALL_CYCLES);
     add_service(annotator, &cost);
-    grid_cellf(annotator->grid, each > 0 ? "%.1f" : "", each);
+    if (each > 0)
+        grid_cellf(annotator->grid, "%.1f", each);
+    else
+        grid_cell(annotator->grid, "");
     add_count(annotator, &cost, METRIC_INSTRUCTIONS);
     grid_cellf(annotator->grid, "%" PRIx64, instruction->address);
     grid_cell(annotator->grid, code ? code : "(not decoded)");

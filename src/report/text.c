@@ -72,8 +72,10 @@ static void add_row(struct grid *grid, const struct breakdown *breakdown, const 
                    figure_count(profile, cost, metric).text);
         if (i == 0)
             grid_cell(grid, figure_margin(profile, cost, metric).text);
-        if (metric == METRIC_STALL_CYCLES)
-            grid_cellf(grid, misses_in_flight(cost) > 0 ? "%.1f" : "", misses_in_flight(cost));
+        if (metric == METRIC_STALL_CYCLES && misses_in_flight(cost) > 0)
+            grid_cellf(grid, "%.1f", misses_in_flight(cost));
+        else if (metric == METRIC_STALL_CYCLES)
+            grid_cell(grid, "");
     }
     grid_cell(grid, label);
 }

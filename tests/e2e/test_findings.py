@@ -59,7 +59,8 @@ def test_sharing_names_both_sides(linefill, build, case, kind, sides):
     [finding] = linefill.json("report")["findings"]
     assert finding["kind"] == kind
     place = f"faults.c:{line_of(FAULTS, 'atomic_fetch_add')}"
-    assert sorted(re.findall(rf"(\w+ at offset \d+) of tallies \({place}", finding["text"])) == sides
+    named = re.findall(rf"(\w+ at offset \d+) of tallies \({place}", finding["text"])
+    assert sorted(named) == sides
 
 
 @pytest.mark.parametrize("flags", ["-O2", "-O0"])
@@ -104,7 +105,8 @@ def test_every_view_of_the_sample_sums_to_the_total(linefill, build, options):
         for metric, total in report["total"].items():
             assert metric.endswith(".error") or sum(row[metric] for row in report["rows"]) == total
         for row in report["rows"]:
-            assert row["cycles"] == row["stall_cycles"] + row["compute_cycles"] + row["branch_cycles"]
+            parts = row["stall_cycles"], row["compute_cycles"], row["branch_cycles"]
+            assert row["cycles"] == sum(parts)
             for level in "l1d", "l2":
                 def total_of(*names, row=row, level=level):
                     return sum(row[f"{level}.{name}"] for name in names)
@@ -112,8 +114,8 @@ def test_every_view_of_the_sample_sums_to_the_total(linefill, build, options):
                 assert total_of("misses") == total_of("cold", "capacity", "conflict", "coherence")
     database = sqlite3.connect(linefill.folder / "p.db")
     for table in "call_path", "moment":
-        assert database.execute(f"SELECT sum(cycles), sum(stall_cycles) FROM {table}").fetchone() == (
-            report["total"]["cycles"], report["total"]["stall_cycles"])
+        sums = database.execute(f"SELECT sum(cycles), sum(stall_cycles) FROM {table}").fetchone()
+        assert sums == (report["total"]["cycles"], report["total"]["stall_cycles"])
 
 
 def test_time_in_a_callback_leads_back_to_its_caller(linefill, build):

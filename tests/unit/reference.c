@@ -97,7 +97,7 @@ static void run_block(struct reference *r, const struct scenario_block *block,
 
 #define FOR_EACH_WAY(way, cache)                                                                   \
     for (struct plain_set *set = (cache)->sets; set < (cache)->sets + (cache)->set_count; set++)   \
-        for (struct plain_way *way = set->ways; (way) < set->ways + (cache)->way_count; (way)++)
+        for (struct plain_way * (way) = set->ways; (way) < set->ways + (cache)->way_count; (way)++)
 
 static void flush_within(struct reference *r, struct plain_level *level, struct stream_range range)
 {

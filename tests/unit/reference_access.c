@@ -47,7 +47,7 @@ static uint64_t locate(struct reference *r, enum op_kind kind, uint64_t address)
 }
 
 #define FOR_EACH_PRIVATE_LEVEL(level, core)                                                        \
-    for (struct plain_level *level = (core)->data; (level) && !(level)->spec->shared;              \
+    for (struct plain_level * (level) = (core)->data; (level) && !(level)->spec->shared;           \
          (level) = (level)->below)
 
 static struct stream_range coherence_unit(const struct reference *r, uint64_t address)

@@ -47,8 +47,7 @@ DISASSEMBLER(__wrap_)
     special_before(block, code + delta, address);
     struct disassembly result = GUEST_DISASSEMBLER(__real_)(block, code, delta, address, arch,
                                                             arch_info, abi, endness, complain);
-    tl_assert2(result.length <= UINT8_MAX,
-               "linefill does not know this Valgrind's disassembler");
+    tl_assert2(result.length <= UINT8_MAX, "linefill does not know this Valgrind's disassembler");
     special_after(block, first, code + delta, &result.jump);
     return result;
 }

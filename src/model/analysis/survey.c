@@ -66,10 +66,11 @@ static uint32_t roster_place(struct roster *roster, uint64_t key)
 void survey_init(struct survey *survey, const struct machine *machine, bool exact)
 {
     const struct machine_level *first = &machine->levels[data_level(machine)];
-    *survey = (struct survey){
-        .exact = exact,
-        .looks = g_array_new(FALSE, FALSE, sizeof(struct look)),
-        .line_use = {data_level(machine), first->size ? __builtin_ctz(first->line) : 0}};
+    *survey =
+        (struct survey){.exact = exact,
+                        .looks = g_array_new(FALSE, FALSE, sizeof(struct look)),
+                        .line_use = {.level = data_level(machine),
+                                     .line_shift = first->size ? __builtin_ctz(first->line) : 0}};
     roster_init(&survey->times, sizeof(struct record_time));
     roster_init(&survey->touches, sizeof(struct touch));
     roster_init(&survey->contentions, sizeof(struct record_contention));
