@@ -27,7 +27,9 @@ foreach(part IN LISTS parts)
   add_subdirectory("${folder}")
 endforeach()
 add_subdirectory(examples)
-add_subdirectory(packaging)
+if(NOT LINEFILL_SANITIZE)
+  add_subdirectory(packaging)
+endif()
 
 # The build tree has the shape of an installed prefix, so one relative path finds the data in both.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
