@@ -58,7 +58,7 @@ function hotItems(byWaiting, findings) {
 
 // Whatever the rest of the page is sorted by, findings are shares of the time.
 function placesCard() {
-  const findings = run.findings ?? [];
+  const { findings } = run;
   const isByTime = ["cycles", "samples"].includes(run.order);
   const byWaiting = run.order === "cycles" && waitingShare >= MEMORY_MATTERS;
   const others = findings.length && !byWaiting ? [] : hotItems(byWaiting, findings);

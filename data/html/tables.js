@@ -29,7 +29,8 @@ function tablesCard() {
     shown = new SortableTable([labelColumn(table), ...fullColumns()], table.rows,
       { sortedBy: 1, footer: [{ label: "total", cost: run.total }] });
     shown.filter(keep);
-    fill(body, shown.node, capNote(table));
+    fill(body, shown.node, capNote(table),
+      table.isApportioned && note("Every figure in these rows is estimated from sampled accesses."));
   };
   show(0);
   return card("tables", "Tables", [

@@ -3,6 +3,7 @@
 
 #include "machine/file.h"
 #include "profile/calls.h"
+#include "report/findings.h"
 #include "report/heading.h"
 #include "report/key_metrics.h"
 #include "report/views.h"
@@ -67,6 +68,22 @@ static json_t *describe_timeline(const GPtrArray *timeline)
     return moments;
 }
 
+static json_t *describe_findings(const struct html_data *data)
+{
+    g_autoptr(GPtrArray) findings = findings_of(data->profile);
+    json_t *all = json_array();
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        json_array_append_new(
+            all, json_pack("{s:s, s:o, s:i, s:o, s:o, s:o}", "kind", finding->kind, "place",
+                           html_exact_place(data, finding->instruction), "object",
+                           finding->object ? finding->object->id : 0, "cycles",
+                           html_count(finding->cycles), "evidence", json_text(finding->evidence),
+                           "advice", json_text(finding->advice)));
+    }
+    return all;
+}
+
 /* In the words of the text report, one to a line. */
 static json_t *describe_caveats(const struct html_data *data)
 {
@@ -104,6 +121,7 @@ json_t *html_describe(const struct report *report)
     g_array_append_vals(metrics, &(enum metric){METRIC_IN_FLIGHT_CYCLES}, 1);
     struct html_data data = {profile, report->order, metrics, sources_new(profile)};
     json_t *run = describe_run(&data);
+    json_object_set_new(run, "findings", describe_findings(&data));
     json_object_set_new(run, "timeline", describe_timeline(profile->timeline));
     json_object_set_new(run, "flame", html_flame(&data));
     json_object_set_new(run, "tables", html_tables(&data));

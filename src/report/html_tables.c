@@ -24,8 +24,9 @@ static json_t *describe_table(const struct html_data *data, const struct view *v
     json_t *rows = json_array();
     for (guint i = 0; i < MIN(breakdown->rows->len, MOST_ROWS); i++)
         json_array_append_new(rows, describe_row(data, breakdown, breakdown_row(breakdown, i)));
-    json_t *table = json_pack("{s:s, s:o, s:o}", "name", view->name, "count",
-                              html_count(breakdown->rows->len), "rows", rows);
+    json_t *table =
+        json_pack("{s:s, s:b, s:o, s:o}", "name", view->name, "isApportioned", view->is_apportioned,
+                  "count", html_count(breakdown->rows->len), "rows", rows);
     breakdown_free(breakdown);
     return table;
 }

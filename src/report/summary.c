@@ -155,8 +155,8 @@ static void print_next_steps(const char *path, const struct instruction *top,
     }
     g_autofree char *name = label_function(top->function), *function = shell_word(name);
     page_paragraph(page, STYLE_PLAIN, 0,
-                   "Saved %s.  Next: linefill annotate%s %s  |  linefill report%s --by line", path,
-                   where, function, where);
+                   "Saved %s.  Next: linefill annotate%s %s  |  linefill report%s --format html",
+                   path, where, function, where);
 }
 
 void summary_print_saved(const struct profile *profile, FILE *out)

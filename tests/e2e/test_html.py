@@ -125,6 +125,18 @@ def test_the_timeline_and_the_layout(page, profile):
         "return [left, width]") == ["50%", "25%"]
 
 
+def test_a_finding_leads_to_its_line_and_its_data(page, linefill, build):
+    linefill("run", "--machine", "cortex-a7", build("tests/programs/two_loads.c"), 100000)
+    finding = linefill.json("report", "--by", "process")["findings"][0]
+    page.open()
+    assert page.text(".kind") == finding["kind"] == "pointer-chase"
+    assert page.text(".advice") in finding["text"]
+    assert page.press(".place a", "ENTER").endswith("15 sum += node->value;")
+    page.press(".place a[href='#layouts']", "ENTER")
+    assert page.text("#layouts strong") == "struct node"
+    assert not re.search("NaN|undefined|null|Infinity", page.text("main"))
+
+
 def test_users_text_stays_text(page, tmp_path):
     (tmp_path / "<img>.c").write_bytes(MARKUP.encode() + b"\xff\n")
     made_profile(tmp_path / "p.db", [(MARKUP, [("<img>.c", 1)], CHASE)], command=MARKUP,
