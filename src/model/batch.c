@@ -92,7 +92,7 @@ HOT_LOOP static const uint64_t *unpack(struct batch *batch, const struct code *c
         /* Any other type makes the header's low half too large. */
         if (G_UNLIKELY((uint32_t)header != outline.words || outline.watch & watch))
             break;
-        /* Loads go before stores, for the reason given at take_shortcuts. */
+        /* Loads go before stores, for the reason given in tuned.c. */
         header = *next;
         uint64_t times = runs[id];
         struct transfer transfer;

@@ -4,9 +4,8 @@
 
 /* What the loops keep in registers.
  *
- * An access's stamps are written only after the next has been looked up. Hosts that guard against
- * speculative store bypass, as clouds do, hold each load until every older store has its address,
- * and these addresses come late. */
+ * An access's stamps are written only after the next has been looked up. Their addresses come late,
+ * and a CPU may hold a load until older stores have theirs. */
 struct runner {
     struct shortcut *shortcut;
     uint64_t now;
