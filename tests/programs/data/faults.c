@@ -135,7 +135,7 @@ CASE aligned_arrays(void)
     enum { ARRAYS = 20, LENGTH = 1024 };
     volatile int *all = filled(sizeof(int) * ARRAYS * LENGTH);
     long sum = 0;
-    for (int round = 0; round < 400 * SCALE; round++)
+    for (int round = 0; round < 1000 * SCALE; round++)
         for (int i = 0; i < LENGTH; i++)
 #pragma GCC unroll 20
             for (int array = 0; array < ARRAYS; array++)
