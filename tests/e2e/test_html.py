@@ -133,7 +133,7 @@ def test_a_finding_leads_to_its_line_and_its_data(page, linefill, build):
     assert page.text(".advice") in finding["text"]
     assert page.press(".place a", "ENTER").endswith("15 sum += node->value;")
     page.press(".place a[href='#layouts']", "ENTER")
-    assert page.text("#layouts strong") == "struct node"
+    assert page.text("#layouts strong") == "node"
     assert not re.search("NaN|undefined|null|Infinity", page.text("main"))
 
 
