@@ -23,6 +23,8 @@ struct fault {
     double (*stake)(const struct suspect *suspect); /* cycles; 0 if it does not hold */
     char *(*evidence)(const struct suspect *suspect);
     const char *advice;
+    /* A function that fetches lines for nothing makes its other accesses queue too. */
+    enum { TRAFFIC_USUAL, TRAFFIC_WASTED, TRAFFIC_QUEUED } traffic;
 };
 
 /* Ended by one with no kind. */

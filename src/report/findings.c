@@ -135,6 +135,20 @@ static double least_cycles(const struct profile *profile, double share)
     return MAX(LEAST_CYCLES, share * (double)profile->total.values[METRIC_CYCLES]);
 }
 
+/* Gives the time that a function queues for to a fault there that wastes lines, if there is one. */
+static void blame_waste(const struct inquiry *inquiry, struct charge *queued)
+{
+    for (guint i = 0; i < inquiry->charges->len; i++) {
+        struct charge *cause = &g_array_index(inquiry->charges, struct charge, i);
+        if (cause->fault->traffic == TRAFFIC_WASTED &&
+            cause->worst->instruction->function == queued->worst->instruction->function &&
+            cause->cycles >= least_cycles(inquiry->profile, cause->fault->least_share)) {
+            cause->cycles += queued->cycles;
+            queued->cycles = 0;
+        }
+    }
+}
+
 static void add_finding(const struct inquiry *inquiry, const struct charge *charge,
                         GPtrArray *findings)
 {
@@ -177,6 +191,9 @@ GPtrArray *findings_of(const struct profile *profile)
     for (guint i = 0; i < profile->patterns->len; i++)
         try_pattern(&inquiry, profile->patterns->pdata[i]);
     blame_strides(charges);
+    for (guint i = 0; i < charges->len; i++)
+        if (g_array_index(charges, struct charge, i).fault->traffic == TRAFFIC_QUEUED)
+            blame_waste(&inquiry, &g_array_index(charges, struct charge, i));
     for (guint i = 0; i < charges->len; i++)
         add_finding(&inquiry, &g_array_index(charges, struct charge, i), findings);
     sharing_add_findings(profile, least_cycles(profile, LEAST_SHARING), findings);
