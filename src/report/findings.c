@@ -107,29 +107,6 @@ static void try_pattern(const struct inquiry *inquiry, const struct pattern *pat
     }
 }
 
-static uint64_t lines_moved(const struct charge *charge)
-{
-    struct cost cost = {0};
-    cost_add_packed(&cost, charge->worst->instruction->cost);
-    return cost.values[METRIC_MEMORY_READS] + cost.values[METRIC_MEMORY_WRITES];
-}
-
-/* An innocent sweep waits for bandwidth when a large stride in its function is what uses it up. */
-static void blame_strides(GArray *charges)
-{
-    struct charge *all = (struct charge *)charges->data;
-    for (guint i = 0; i < charges->len; i++) {
-        for (guint j = 0; j < charges->len && g_str_equal(all[i].fault->kind, "bandwidth"); j++) {
-            if (g_str_equal(all[j].fault->kind, "large-stride") &&
-                all[j].worst->instruction->function == all[i].worst->instruction->function &&
-                lines_moved(&all[j]) > lines_moved(&all[i])) {
-                all[j].cycles += all[i].cycles;
-                all[i].cycles = 0;
-            }
-        }
-    }
-}
-
 static double least_cycles(const struct profile *profile, double share)
 {
     return MAX(LEAST_CYCLES, share * (double)profile->total.values[METRIC_CYCLES]);
@@ -190,7 +167,6 @@ GPtrArray *findings_of(const struct profile *profile)
     sum_functions(&inquiry);
     for (guint i = 0; i < profile->patterns->len; i++)
         try_pattern(&inquiry, profile->patterns->pdata[i]);
-    blame_strides(charges);
     for (guint i = 0; i < charges->len; i++)
         if (g_array_index(charges, struct charge, i).fault->traffic == TRAFFIC_QUEUED)
             blame_waste(&inquiry, &g_array_index(charges, struct charge, i));
