@@ -224,7 +224,11 @@ static _Alignas(256) struct tallies {
 
 static void *count(void *counter)
 {
-    for (int i = 0; i < ROUNDS; i++)
+    /* Or on a busy machine one thread may be done before the other starts. */
+    static atomic_int started;
+    for (started++; started < 2;)
+        continue;
+    for (int i = 0; i < 3 * ROUNDS; i++)
         atomic_fetch_add((_Atomic long *)counter, 1);
     return NULL;
 }
