@@ -6,10 +6,11 @@
 #include "pub_tool_machine.h"
 #include "pub_tool_mallocfree.h"
 #include "pub_tool_threadstate.h"
+#include "pub_tool_vkiscnums.h"
 
 /* Valgrind's own turn is 100,000 blocks, too long to show threads contending. The model
  * interleaves the turns more finely still. */
-enum { TURN_BLOCKS = 2000 };
+enum { TURN_BLOCKS = 2000, YIELDING_TURNS = 8 };
 
 struct thread {
     UInt number; /* Valgrind reuses its ids */
@@ -19,6 +20,7 @@ struct thread {
 static struct thread *threads;
 static ThreadId running = 1;
 static UInt started, alive;
+static UInt turns_in_a_row;
 
 static void on_create(ThreadId parent, ThreadId child)
 {
@@ -44,12 +46,22 @@ static void on_end(ThreadId id)
     alive--;
 }
 
+/* A thread that hands over is often preempted by the one that it wakes, before it can queue again.
+ * The woken one would then have every turn for a whole time slice. The yields stop soon, in case
+ * the others are blocked. */
+static void let_others_queue(void)
+{
+    if (turns_in_a_row++ < YIELDING_TURNS)
+        emulator_syscall(__NR_sched_yield, 0, 0, 0, 0, 0);
+}
+
 static void shorten_turn(ThreadId id)
 {
     PtrdiffT offset = __builtin_offsetof(VexGuestArchState, host_EvC_COUNTER);
     Int blocks;
     VG_(get_shadow_regs_area)(id, (UChar *)&blocks, 0, offset, sizeof blocks);
     if (blocks > TURN_BLOCKS) {
+        let_others_queue();
         blocks = TURN_BLOCKS;
         VG_(set_shadow_regs_area)(id, 0, offset, sizeof blocks, (const UChar *)&blocks);
     }
@@ -61,6 +73,7 @@ static void on_resume(ThreadId id, ULong blocks_so_far)
         threads[running].repeat_under_way = repeat_under_way;
         repeat_under_way = threads[id].repeat_under_way;
         running = id;
+        turns_in_a_row = 0;
         stream_put(&producer_stream, STREAM_THREAD, threads[id].number, 0);
     }
     if (alive > 1)
