@@ -65,7 +65,7 @@ static int machines_main(int argc, char **argv)
 
 const struct command machines_command = {
     .name = "machines",
-    .summary = "list the machines that can be modelled, or print one",
+    .summary = "List the machines that can be modelled, or print one",
     .help = "Usage: linefill machines [NAME] [--set SECTION.KEY=VALUE]...\n"
             "\n"
             "Lists host and the presets. With NAME (host, a preset or a file), checks that\n"

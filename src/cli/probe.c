@@ -175,7 +175,7 @@ static int probe_main(int argc, char **argv)
 
 const struct command probe_command = {
     .name = "probe",
-    .summary = "measure this machine's caches, memory and core by timing",
+    .summary = "Measure this machine's caches, memory and core by timing",
     .help = "Usage: linefill probe [--machine M] [-o MACHINE_FILE] [--format text|json]\n"
             "\n"
             "Measures this machine without privileges or counters, and saves the machine file\n"

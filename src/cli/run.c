@@ -91,7 +91,7 @@ static int run_main(int argc, char **argv)
 
 const struct command run_command = {
     .name = "run",
-    .summary = "profile a program on a modelled machine, with no hardware counters",
+    .summary = "Profile a program on a modelled machine, with no hardware counters",
     .help = "Usage: linefill run [OPTION]... [--] COMMAND...\n\n"
             "Run a program and its children through a model of the caches and the core, and say\n"
             "which lines wait for memory. Build with -g to get source lines.\n\n"

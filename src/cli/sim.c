@@ -109,7 +109,7 @@ static int sim_main(int argc, char **argv)
 
 const struct command sim_command = {
     .name = "sim",
-    .summary = "replay a din, lackey or ChampSim trace on a modelled machine",
+    .summary = "Replay a din, lackey or ChampSim trace on a modelled machine",
     .help = "Usage: linefill sim [OPTION]... TRACE\n\n"
             "Replay a trace through a model of the caches, and save a profile. TRACE is a file or\n"
             "- for standard input, plain or compressed.\n\n"
