@@ -179,9 +179,7 @@ void access_wrong_path(struct hierarchy *h, struct caches *core, struct batch *b
     h->access = place;
     h->row = counts_row(batch->counts, site);
     /* Hardware reads neither uncached memory nor a missing page on a guess. */
-    if (levels_caching(h, address) == MEMORY_UNCACHED ||
-        (h->machine->dtlb.entries &&
-         span_state(pages_span(&h->pages, address), address) & PAGE_UNWRITTEN))
+    if (levels_caching(h, address) == MEMORY_UNCACHED || lacks_frame(h, address))
         return;
     tally(h, node, TALLY_ACCESSES_BY + CAUSE_WRONG_PATH);
     if (h->machine->core.speculation == SPECULATION_CANCEL && !levels_find(h, node, address)) {

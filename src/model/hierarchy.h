@@ -145,6 +145,13 @@ static inline void add_pressure(struct hierarchy *h, enum stall stall, uint32_t 
     h->batch->pressure += cycles;
 }
 
+/* A page that was never written has no frame. Without a TLB there is no paging, so all have one. */
+static inline bool lacks_frame(struct hierarchy *h, uint64_t address)
+{
+    return h->machine->dtlb.entries &&
+           span_state(pages_span(&h->pages, address), address) & PAGE_UNWRITTEN;
+}
+
 /* Shared nodes belong to core 0. */
 static inline bool core_owns(const struct caches *core, const struct node *node)
 {

@@ -324,8 +324,7 @@ static bool may_prefetch(struct hierarchy *h, const struct node *node, uint64_t 
     enum memory_change caching = h->marked_ranges->len ? levels_caching(h, address) : MEMORY_CACHED;
     if (caching == MEMORY_UNCACHED || (caching == MEMORY_L1_ONLY && !node->shortcut))
         return false;
-    if (h->machine->dtlb.entries &&
-        span_state(pages_span(&h->pages, address), address) & PAGE_UNWRITTEN)
+    if (lacks_frame(h, address))
         return false;
     return !is_exclusive(node) || !is_held_above(h, node, address);
 }
