@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LINEFILL = ROOT / "build/bin/linefill"
+PLUGIN = ROOT / "build/libexec/linefill/linefill-qemu.so"
 ARCHES = {"armhf": ("arm-linux-gnueabihf-gcc", ["qemu-arm"]),
           "arm64": ("aarch64-linux-gnu-gcc", ["qemu-aarch64", "-cpu", "neoverse-n1"])}
 
@@ -38,13 +39,17 @@ def speed(arch: str, folder: Path, rounds: int) -> None:
     sysroot = output(ROOT / "scripts/fetch-packages", arch, "gzip").decode().strip()
     write_text(folder / "text")
     gzip = [f"{sysroot}/bin/gzip", "-c", folder / "text"]
-    times = [(seconds(*ARCHES[arch][1], "-L", sysroot, *gzip),
-              seconds(LINEFILL, "run", "--machine", "cortex-a15", "--sysroot", sysroot,
-                      "-o", folder / "p.db", *gzip)) for _ in range(rounds)]
-    plain = statistics.median(pair[0] for pair in times)
-    profiled = statistics.median(pair[1] for pair in times)
-    print(f"{arch} gzip: {plain:.2f} s under QEMU, {profiled:.2f} s under linefill, "
-          f"{profiled / plain:.1f} times")
+    qemu = [*ARCHES[arch][1], "-L", sysroot]
+    commands = {
+        "plain": [*qemu, *gzip],
+        # With no socket to a model, the plugin throws its stream away.
+        "capture alone": [*qemu, "-plugin", f"{PLUGIN},socket=-1,command=gzip", *gzip],
+        "whole run": [LINEFILL, "run", "--machine", "cortex-a15", "--sysroot", sysroot,
+                      "-o", folder / "p.db", *gzip]}
+    times = [[seconds(*command) for command in commands.values()] for _ in range(rounds)]
+    medians = [statistics.median(column) for column in zip(*times)]
+    print(f"{arch} gzip:", "; ".join(f"{name} {median:.2f} s, {median / medians[0]:.1f} times"
+                                     for name, median in zip(commands, medians)))
 
 
 def pair(arch: str, folder: Path, name: str) -> None:

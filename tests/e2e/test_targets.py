@@ -55,6 +55,13 @@ def test_a_chain_stalls_on_its_load_and_independent_chains_overlap(linefill, pro
     assert ("mov" if target == "i686" else "ldr") in listing
 
 
+@pytest.mark.parametrize("target", ["thumb", "arm-static"])
+def test_a_load_relative_to_the_pc_has_its_true_address(linefill, program, target):
+    profile(linefill, "--function", "literals", program(target, "literals.c"))
+    total = linefill.json("report", "p.db")["total"]
+    assert (total["loads"], total["l1d.misses"]) == (6, 3)
+
+
 def test_a_32_bit_chain_is_followed_through_the_stack(linefill, program):
     profile(linefill, "--set", "l2.size=256K", program("i686", "chase.c", "-O0"))
     cycles = {row["function"]: row["cycles"] for row in rows(linefill)}

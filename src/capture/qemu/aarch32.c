@@ -71,6 +71,10 @@ static void take_address(const cs_insn *instruction, unsigned position, struct e
     const cs_arm *arm = &instruction->detail->arm;
     effect->base = slot_of(arm->operands[position].mem.base);
     effect->index = slot_of(arm->operands[position].mem.index);
+    effect->offset = arm->operands[position].mem.disp;
+    effect->is_literal = instruction->id == ARM_INS_LDR &&
+                         arm->operands[position].mem.base == ARM_REG_PC &&
+                         arm->operands[position].mem.index == ARM_REG_INVALID;
     effect->moves_base |= position + 1 < arm->op_count;
     if (is_register(arm, position + 1, ARM_REG_INVALID, ARM_REG_ENDING))
         effect->step = slot_of(arm->operands[position + 1].reg);
@@ -83,6 +87,7 @@ static void decode_access(const cs_insn *instruction, const char *name, struct e
     unsigned position = 0, outputs = effect->loads ? MAX_LISTED : 0;
     effect->moves_base = uses_stack || strchr(instruction->op_str, '!');
     effect->is_atomic = is_among(name, "strex* stlex*");
+    effect->is_whole = is_among(name, "ldr ldrb ldrh ldrsb ldrsh str strb strh tbb tbh");
     if (uses_stack)
         effect->base = slot_of(ARM_REG_SP);
     else if (is_among(name, "ldm* stm* vldm* vstm*"))

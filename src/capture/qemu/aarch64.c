@@ -79,6 +79,7 @@ static void decode_access(const cs_insn *instruction, const char *name, struct e
         registers_add(effect->loads ? &effect->writes : &effect->reads, slot_of(operand->reg));
         effect->bytes += bytes_moved(instruction, name, operand->reg);
     }
+    effect->is_whole = effect->bytes <= 8 && is_among(name, "ldr* ldur* str* stur*");
     if (operand == end || operand->type != ARM64_OP_MEM)
         return;
     effect->base = slot_of(operand->mem.base);

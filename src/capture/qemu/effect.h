@@ -24,6 +24,9 @@ struct effect {
     bool loads, stores;
     bool is_streaming, is_atomic;
     bool is_conditional; /* it may do nothing at all */
+    bool is_whole;       /* QEMU reports its access in one piece */
+    bool is_literal;     /* its address is the word-aligned PC plus `offset` */
+    int offset;
     unsigned bytes;      /* that it loads or stores */
     uint8_t base, index; /* make the address */
     bool moves_base;

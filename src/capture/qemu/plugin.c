@@ -84,12 +84,13 @@ static void on_thread_start(uint64_t plugin, unsigned cpu)
 
 static void on_thread_end(uint64_t plugin, unsigned cpu)
 {
-    runs_release(cpu);
+    runs_release();
     turns_remove_thread(cpu);
 }
 
 static void on_end(uint64_t plugin, void *context)
 {
+    runs_flush(0);
     turn_take();
     stream_put(&producer_stream, STREAM_END, 0, 0);
     producer_flush();

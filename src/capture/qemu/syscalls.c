@@ -6,17 +6,19 @@
 #include "runs.h"
 #include "turns.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum syscall { MMAP, MREMAP, MUNMAP, MADVISE, BRK, EXECVE, KILL, TGKILL, OTHER };
+enum syscall { MMAP, MREMAP, MUNMAP, MADVISE, BRK, EXECVE, KILL, TGKILL, CLONE, CLONE3, OTHER };
 
 enum { PAGE_BYTES = 4096, LAST_ERRNO = 4095, KEPT_ARGUMENTS = 4 };
 
 /* On armhf, and on arm64. The flags that are used here are the same on every host. */
 static const int64_t numbers[OTHER][2] = {
-    [MMAP] = {192, 222}, [MREMAP] = {163, 216}, [MUNMAP] = {91, 215}, [MADVISE] = {220, 233},
-    [BRK] = {45, 214},   [EXECVE] = {11, 221},  [KILL] = {37, 129},   [TGKILL] = {268, 131},
+    [MMAP] = {192, 222},  [MREMAP] = {163, 216}, [MUNMAP] = {91, 215}, [MADVISE] = {220, 233},
+    [BRK] = {45, 214},    [EXECVE] = {11, 221},  [KILL] = {37, 129},   [TGKILL] = {268, 131},
+    [CLONE] = {120, 220}, [CLONE3] = {435, 435},
 };
 
 static _Thread_local uint64_t arguments[KEPT_ARGUMENTS];
@@ -54,8 +56,10 @@ static void before(uint64_t plugin, unsigned cpu, int64_t number, uint64_t a, ui
 {
     for (unsigned i = 0; i < KEPT_ARGUMENTS; i++)
         arguments[i] = word((const uint64_t[]){a, b, c, d}[i]);
-    runs_flush(cpu);
+    runs_flush(0);
     enum syscall call = syscall_numbered(number);
+    if (call == CLONE3 || (call == CLONE && arguments[0] & CLONE_VM))
+        runs_expect_threads();
     if (call != EXECVE && call != KILL && call != TGKILL)
         return;
     turn_take();

@@ -14,6 +14,8 @@ struct translation {
     unsigned count;
     struct effect *effects;
     enum instruction_set set;
+    /* QEMU cut the Thumb code before it short, so any instruction may be conditional unseen. */
+    bool may_be_in_it_block;
 };
 
 static struct qemu_instruction *instruction_at(const struct translation *t, unsigned index)
@@ -93,51 +95,75 @@ static bool is_marker(const struct translation *t, unsigned index)
     return !*marker;
 }
 
-static uint64_t define(const struct block_builder *builder, enum block_ending ending)
+static bool is_certain(const struct translation *t, unsigned index)
 {
-    return stream_header(STREAM_RUN, stream_put_block(&producer_stream, builder, ending),
-                         builder->access_count + block_trailing_words(ending));
+    return !t->effects[index].is_conditional && !t->may_be_in_it_block;
 }
 
-static void watch_accesses(const struct translation *t, unsigned index, unsigned earlier_accesses,
-                           bool marks)
+/* STREAM_NO_ACCESS unless the instruction always loads from one place. */
+static uint64_t constant_address(const struct translation *t, unsigned index)
+{
+    if (!t->effects[index].is_literal || !is_certain(t, index))
+        return STREAM_NO_ACCESS;
+    uint32_t pc = address_at(t, index) + (t->set == SET_THUMB ? 4 : 8);
+    return (pc & ~3U) + t->effects[index].offset;
+}
+
+static qemu_on_access *watcher_of(const struct translation *t, unsigned index)
 {
     const struct effect *effect = &t->effects[index];
-    qemu_on_access *call =
-        effect->loads && effect->stores ? runs_on_load_and_store : runs_on_access;
-    if (effect->loads || effect->stores)
-        qemu_plugin_register_vcpu_mem_cb(instruction_at(t, index), marks ? runs_on_marker : call,
-                                         QEMU_NO_REGISTERS, QEMU_LOADS_AND_STORES,
-                                         GUINT_TO_POINTER(earlier_accesses));
+    if (!(effect->loads || effect->stores) || constant_address(t, index) != STREAM_NO_ACCESS)
+        return NULL;
+    return is_marker(t, index)               ? runs_on_marker
+           : effect->loads && effect->stores ? runs_on_load_and_store
+           : effect->is_whole                ? runs_on_access
+                                             : runs_on_part;
+}
+
+static void watch(const struct translation *t, unsigned first, unsigned end,
+                  struct known_block *known)
+{
+    bool is_begun = false, has_leader = false;
+    for (unsigned i = first, accesses = 0; i < end; i++) {
+        qemu_on_access *call = watcher_of(t, i);
+        void *context = GSIZE_TO_POINTER(accesses);
+        if (call == runs_on_access && !is_begun && is_certain(t, i)) {
+            has_leader = true;
+            known->leader = accesses;
+            call = runs_on_leader;
+            context = known;
+        }
+        if (call)
+            qemu_plugin_register_vcpu_mem_cb(instruction_at(t, i), call, QEMU_NO_REGISTERS,
+                                             QEMU_LOADS_AND_STORES, context);
+        is_begun |= call != NULL;
+        accesses += t->effects[i].loads + t->effects[i].stores;
+    }
+    if (!has_leader)
+        qemu_plugin_register_vcpu_insn_exec_cb(instruction_at(t, first), runs_on_block,
+                                               QEMU_NO_REGISTERS, known);
 }
 
 /* QEMU's blocks can be longer than the stream's. Returns the index after this one. */
 static unsigned add_block(const struct translation *t, unsigned first)
 {
     static struct block_builder builder;
+    uint64_t addresses[2 * BLOCK_MAX_INSTRUCTIONS];
     block_begin(&builder, address_at(t, first), 0);
     unsigned next = first;
     for (bool full = false; !full && next < t->count; next++) {
-        const struct effect *effect = &t->effects[next];
-        bool marks = is_marker(t, next);
-        watch_accesses(t, next, builder.access_count, marks);
-        effect_add(effect, &builder);
-        full = marks || builder.head.instruction_count == BLOCK_MAX_INSTRUCTIONS ||
+        unsigned access = builder.access_count;
+        effect_add(&t->effects[next], &builder);
+        while (access < builder.access_count)
+            addresses[access++] = constant_address(t, next);
+        full = is_marker(t, next) || builder.head.instruction_count == BLOCK_MAX_INSTRUCTIONS ||
                builder.head.op_count > BLOCK_MAX_OPS - EFFECT_MAX_OPS;
     }
     const struct effect *last = &t->effects[next - 1];
-    /* It lasts for ever, as the model's copy does. */
-    struct known_block *known = g_new(struct known_block, 1);
-    *known = (struct known_block){.address = builder.head.address,
-                                  .following = address_at(t, next - 1) + last->length,
-                                  .header = define(&builder, last->ending),
-                                  .access_count = builder.access_count,
-                                  .ending = last->ending,
-                                  .is_thumb = t->set == SET_THUMB};
-    if (last->is_conditional && last->ending >= ENDS_CALL)
-        known->untaken_header = define(&builder, ENDS_CONDITIONAL);
-    qemu_plugin_register_vcpu_insn_exec_cb(instruction_at(t, first), runs_on_block,
-                                           QEMU_NO_REGISTERS, known);
+    struct known_block *known =
+        runs_define(&builder, last->ending, last->is_conditional, addresses);
+    known->is_thumb = t->set == SET_THUMB;
+    watch(t, first, next, known);
     return next;
 }
 
@@ -148,10 +174,13 @@ static void on_translation(uint64_t plugin, struct qemu_block *block)
     if (!code)
         return;
     t.effects = g_new(struct effect, t.count);
+    runs_flush(address_at(&t, 0));
     turn_take();
     guest.base = (uintptr_t)code - address_at(&t, 0);
     mappings_report_code(address_at(&t, 0));
     decode_as(&t, set_of(&t));
+    const struct known_block *before = runs_latest_block();
+    t.may_be_in_it_block = before && before->is_thumb && before->ending == ENDS_PLAIN;
     for (unsigned first = 0; first < t.count;)
         first = add_block(&t, first);
     turn_end();
