@@ -1,115 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A phase is a stretch of time in which a CPU behaves alike. For each step of
- * the clock the policy keeps the instruction rate that the phase reached there,
- * and its home is the lowest step whose rate is within the budget of the top
- * step's. Misses only suggest where to look; measured rates decide.
- *
- * Bounds that keep the arithmetic in 64 bits: counts are below 2^40, rates below
- * 2^30, frequencies and powers below 2^32, and shares at most 2^17.
+ * Chooses the next step. A phase's home is the lowest step whose instruction rate
+ * is within the budget of the top step's. Misses only suggest where to look;
+ * measured rates decide.
  */
 #include "policy.h"
-
-#ifdef __KERNEL__
-#include <linux/math64.h>
-#else
-static u64 div64_u64(u64 dividend, u64 divisor)
-{
-	return dividend / divisor;
-}
-#endif
-
-#define ONE ((u64)POLICY_ONE)
-#define PERCENT(n) ((n)*ONE / 100)
-#define NO_STEP POLICY_MAX_STEPS /* above every step */
-#define PS_PER_US 1000000ULL
-
-/* Beyond these a count is no measurement: its counter wrapped or was reset. */
-#define MAX_COUNT (1ULL << 40)
-#define MAX_RATE (1ULL << 30) /* instructions per ms */
+#include "policy_phase.h"
 
 /* No step is this much slower than the top; it keeps energies in 64 bits. */
 #define MAX_STRETCH (1024 * ONE)
 
 #define IDLE_LOAD PERCENT(5)
 
-/* Means weigh at most this many samples, and lose half their weight this often. */
-#define MAX_SAMPLES 32
-#define HALF_LIFE_PERIODS 256
-/* A step that one sample ruled out is tried again this often. */
-#define RESURVEY_PERIODS (4 * HALF_LIFE_PERIODS)
-
-/* Noise is a mean absolute deviation: 4 of them are 3.2 sigma, and 3 are 2.4. */
-#define PHASE_DEVIATIONS 4
-#define DOUBT_DEVIATIONS 3
-#define FIRST_NOISE PERCENT(2)
-#define MIN_NOISE (PERCENT(1) / 2)
-#define MAX_NOISE PERCENT(8)
-#define NOISE_WEIGHT 16 /* samples */
-
-/* Under one miss in 1,000 instructions, misses say nothing about a phase. */
-#define FEW_MISSES (ONE / 1000)
-/* A first guess only: 100 ns of DRAM latency, with four misses overlapping. */
-#define FIRST_MISS_COST_PS 25000
-#define MAX_MISS_COST_PS 1000000
-#define MISS_COST_WEIGHT 4 /* trials */
-
-/* A check gives up one period's saving, so this costs 3% of it. */
-#define CHECK_PERIODS 32
 /* Periods between trials of a step that is in doubt. */
 #define RETRIAL_PERIODS 3
 /* Trials of unseen steps are spaced to cost no more than this share of the time. */
 #define SURVEY_COST PERCENT(1)
-/* Unspent budget is kept for this many periods, which bounds a run of trials. */
-#define CREDIT_PERIODS 20
-
-/* What holds for every CPU in one decision. */
-struct frame {
-	const struct policy_config *config;
-	u32 bottom, top; /* the steps that the limits allow */
-	u32 ran;	 /* the step of the last period */
-	u32 budget;
-	u32 board_uw; /* each busy CPU's part of it */
-};
-
-/* One period's counts, as ratios. */
-struct reading {
-	u32 rate, ipc, miss_ratio, misses_per_cycle;
-};
 
 struct wish {
 	u32 step;
 	enum policy_reason reason;
 };
-
-static u64 least(u64 a, u64 b)
-{
-	return a < b ? a : b;
-}
-
-static u64 most(u64 a, u64 b)
-{
-	return a > b ? a : b;
-}
-
-static u64 distance(u64 a, u64 b)
-{
-	return most(a, b) - least(a, b);
-}
-
-/* @part / @whole, up to 200%. @part is below 2^48. */
-static u32 share(u64 part, u64 whole)
-{
-	return least(div64_u64(part * ONE, most(whole, 1)), 2 * ONE);
-}
-
-/* Moves @mean towards @value by one part in @weight. */
-static u32 blend(u32 mean, u32 value, u32 weight)
-{
-	u32 move = ((u32)distance(mean, value) + weight / 2) / weight;
-
-	return value > mean ? mean + move : mean - move;
-}
 
 /* Load, as ondemand follows it */
 
@@ -175,258 +86,6 @@ static u32 cheapest_step(const struct frame *frame, u32 lowest, u32 stalled)
 	return best;
 }
 
-/* What the phase has shown */
-
-/* The speed of work that follows the clock, and so the worst to expect. */
-static u32 clock_speed(const struct frame *frame, u32 step)
-{
-	return share(frame->config->khz[step], frame->config->khz[frame->top]);
-}
-
-/*
- * Progress as a share of the top step's. The same work makes the same misses,
- * so where half of the misses per instruction have gone, the instructions are
- * taken to be padded by spinning and the misses measure progress instead. A
- * smaller fall proves nothing: prefetchers and contention cause those too.
- */
-static u32 progress(const struct policy_step *top, u32 rate, u32 miss_ratio)
-{
-	u64 speed = share(rate, top->rate);
-
-	if (top->miss_ratio >= FEW_MISSES && miss_ratio < top->miss_ratio / 2)
-		return speed * share(miss_ratio, top->miss_ratio) / ONE;
-	return speed;
-}
-
-static u32 speed_at(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
-{
-	return progress(&cpu->step[frame->top], cpu->step[step].rate, cpu->step[step].miss_ratio);
-}
-
-/* The budget that a period at @speed leaves unspent; negative if it overspends. */
-static s32 slack(const struct frame *frame, u32 speed)
-{
-	return (s32)(speed * (ONE + frame->budget) / ONE) - POLICY_ONE;
-}
-
-static bool fits(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
-{
-	return cpu->step[step].samples && slack(frame, speed_at(frame, cpu, step)) >= 0;
-}
-
-/*
- * Whether noise could have put @step on the wrong side of the budget: the gap
- * is under DOUBT_DEVIATIONS * noise * sqrt(1/n + 1/m), here squared.
- */
-static bool in_doubt(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
-{
-	s64 gap = slack(frame, speed_at(frame, cpu, step));
-	u64 n = cpu->step[step].samples, m = cpu->step[frame->top].samples;
-	u64 margin = DOUBT_DEVIATIONS * cpu->noise;
-
-	return (u64)(gap * gap) * n * m < margin * margin * (n + m);
-}
-
-/*
- * The share s of time at the top step that does not follow the clock. With c
- * for the clock's speed, 1/speed = s + (1 - s)/c, so s = (1 - c/speed)/(1 - c).
- */
-static u32 stall_share(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
-{
-	u32 clock = least(clock_speed(frame, step), ONE);
-	u32 working = least(share(clock, speed_at(frame, cpu, step)), ONE);
-
-	return least(share(ONE - working, ONE - clock), ONE);
-}
-
-/* Misses per microsecond on one core at the top step, in fixed point. */
-static u64 miss_rate(const struct frame *frame, const struct policy_cpu *cpu)
-{
-	return (u64)cpu->misses_per_cycle * (frame->config->khz[frame->top] / 1000);
-}
-
-/* The stall share if every miss costs what misses have cost so far. */
-static u32 guessed_stall_share(const struct frame *frame, const struct policy_cpu *cpu)
-{
-	return least(div64_u64(miss_rate(frame, cpu) * cpu->miss_cost_ps, PS_PER_US), ONE);
-}
-
-/* Learning */
-
-static bool read_sample(const struct policy_sample *sample, struct reading *reading)
-{
-	u64 rate;
-
-	if (!sample->cycles || !sample->busy_us ||
-	    (sample->cycles | sample->instructions | sample->misses) >= MAX_COUNT)
-		return false;
-	rate = div64_u64(sample->instructions * 1000, sample->busy_us);
-	reading->rate = least(rate, MAX_RATE);
-	reading->ipc = least(div64_u64(sample->instructions * ONE, sample->cycles), MAX_RATE);
-	reading->miss_ratio = share(sample->misses, sample->instructions);
-	reading->misses_per_cycle = share(sample->misses, sample->cycles);
-	return rate && rate < MAX_RATE;
-}
-
-static void forget_phase(struct policy_cpu *cpu)
-{
-	u32 step;
-
-	for (step = 0; step < POLICY_MAX_STEPS; step++)
-		cpu->step[step] = (struct policy_step){ 0 };
-	cpu->age = 0;
-	cpu->since_top = 0;
-	cpu->since_trial = 0;
-	cpu->home = NO_STEP;
-	cpu->surprised_at = NO_STEP;
-}
-
-/* Compares like with like, at one step, and learns how noisy that comparison is. */
-static bool is_surprise(struct policy_cpu *cpu, const struct policy_step *known,
-			const struct reading *reading)
-{
-	u32 limit = PHASE_DEVIATIONS * cpu->noise;
-	u32 deviation, more, fewer;
-
-	if (!known->samples)
-		return false;
-	deviation = share(distance(reading->rate, known->rate), known->rate);
-	cpu->noise = blend(cpu->noise, least(deviation, limit), NOISE_WEIGHT);
-	cpu->noise = least(most(cpu->noise, MIN_NOISE), MAX_NOISE);
-
-	/* A mean of few samples is noisy itself. */
-	limit += limit / (2 * known->samples);
-	if (deviation > limit)
-		return true;
-	/* This ratio has the noise of two counters. */
-	if (share(distance(reading->ipc, known->ipc), known->ipc) > 2 * limit)
-		return true;
-	more = most(reading->miss_ratio, known->miss_ratio);
-	fewer = least(reading->miss_ratio, known->miss_ratio);
-	return more >= FEW_MISSES && more > 2 * fewer;
-}
-
-/* Books the last period against the budget. Outrunning the top earns nothing, beyond noise. */
-static void account(const struct frame *frame, struct policy_cpu *cpu, u32 speed)
-{
-	s32 limit = CREDIT_PERIODS * frame->budget;
-
-	cpu->credit += slack(frame, least(speed, ONE + DOUBT_DEVIATIONS * cpu->noise));
-	if (cpu->credit > limit)
-		cpu->credit = limit;
-	if (cpu->credit < -limit - POLICY_ONE)
-		cpu->credit = -limit - POLICY_ONE;
-}
-
-static void learn_miss_cost(const struct frame *frame, struct policy_cpu *cpu, u32 step)
-{
-	u64 rate = miss_rate(frame, cpu);
-	u64 cost_ps;
-
-	if (cpu->step[frame->top].miss_ratio < FEW_MISSES || !rate)
-		return;
-	cost_ps = div64_u64(stall_share(frame, cpu, step) * PS_PER_US, rate);
-	cpu->miss_cost_ps =
-		blend(cpu->miss_cost_ps, least(cost_ps, MAX_MISS_COST_PS), MISS_COST_WEIGHT);
-}
-
-/* The phase is the same at the top as before, so what was seen in between was of it too. */
-static void confirm_steps(const struct frame *frame, struct policy_cpu *cpu)
-{
-	u32 step;
-
-	for (step = 0; step < frame->top; step++) {
-		if (!cpu->step[step].samples || cpu->step[step].confirmed)
-			continue;
-		cpu->step[step].confirmed = true;
-		learn_miss_cost(frame, cpu, step);
-	}
-}
-
-/* Old evidence fades, so that slow drift is followed and steps are tried again. */
-static void fade(const struct frame *frame, struct policy_cpu *cpu)
-{
-	u32 step;
-
-	for (step = 0; step < POLICY_MAX_STEPS; step++) {
-		struct policy_step *known = &cpu->step[step];
-		bool in_use = step == frame->top || step == cpu->home;
-
-		known->samples -= known->samples / 2;
-		known->refused = false;
-		if (!in_use && cpu->age % RESURVEY_PERIODS == 0)
-			*known = (struct policy_step){ 0 };
-	}
-}
-
-static void record(const struct frame *frame, struct policy_cpu *cpu, const struct reading *reading)
-{
-	struct policy_step *known = &cpu->step[frame->ran];
-
-	known->samples = least(known->samples + 1, MAX_SAMPLES);
-	known->rate = blend(known->rate, reading->rate, known->samples);
-	known->ipc = blend(known->ipc, reading->ipc, known->samples);
-	known->miss_ratio = blend(known->miss_ratio, reading->miss_ratio, known->samples);
-
-	cpu->since_top = least(cpu->since_top + 1, CHECK_PERIODS);
-	cpu->since_trial = least(cpu->since_trial + 1, RESURVEY_PERIODS);
-	if (frame->ran == frame->top) {
-		cpu->since_top = 0;
-		cpu->misses_per_cycle = reading->misses_per_cycle;
-		confirm_steps(frame, cpu);
-	} else if (frame->ran < cpu->home && !fits(frame, cpu, frame->ran)) {
-		cpu->since_trial = 0;
-		cpu->step[cpu->asked].refused |= cpu->asked < frame->ran;
-	}
-	if (++cpu->age % HALF_LIFE_PERIODS == 0)
-		fade(frame, cpu);
-}
-
-/*
- * One odd period may be an interrupt or another task, so it is only set aside,
- * with whatever awaited confirmation. A second ends the phase, unless the step
- * of the first has behaved in between.
- */
-static void note_surprise(const struct frame *frame, struct policy_cpu *cpu)
-{
-	u32 step;
-
-	if (cpu->surprised_at != NO_STEP) {
-		forget_phase(cpu);
-		return;
-	}
-	cpu->surprised_at = frame->ran;
-	for (step = 0; step < frame->top; step++)
-		if (!cpu->step[step].confirmed)
-			cpu->step[step].samples = 0;
-}
-
-/* Returns whether the period belongs to a phase whose full speed is known. */
-static bool learn(const struct frame *frame, struct policy_cpu *cpu, const struct reading *reading)
-{
-	const struct policy_step *top = &cpu->step[frame->top];
-
-	if (top->samples && !is_surprise(cpu, &cpu->step[frame->ran], reading)) {
-		account(frame, cpu,
-			frame->ran < frame->top ?
-				progress(top, reading->rate, reading->miss_ratio) :
-				ONE);
-		if (cpu->surprised_at == frame->ran)
-			cpu->surprised_at = NO_STEP;
-		record(frame, cpu, reading);
-		return true;
-	}
-
-	account(frame, cpu, least(clock_speed(frame, frame->ran), ONE));
-	if (top->samples)
-		note_surprise(frame, cpu);
-	else
-		forget_phase(cpu);
-	if (!top->samples && frame->ran == frame->top)
-		record(frame, cpu, reading);
-	return false;
-}
-
 /* Choosing */
 
 /* The step of least energy for this phase, judged by the lowest step that was measured. */
@@ -436,9 +95,10 @@ static u32 energy_floor(const struct frame *frame, const struct policy_cpu *cpu)
 
 	for (step = frame->bottom; step < frame->top; step++)
 		if (cpu->step[step].samples)
-			return cheapest_step(frame, frame->bottom, stall_share(frame, cpu, step));
+			return cheapest_step(frame, frame->bottom,
+					     phase_stall_share(frame, cpu, step));
 	/* Misses can be wrong about that, so one trial is always allowed. */
-	step = cheapest_step(frame, frame->bottom, guessed_stall_share(frame, cpu));
+	step = cheapest_step(frame, frame->bottom, phase_guessed_stall_share(frame, cpu));
 	return step == frame->top && step > frame->bottom ? step - 1 : step;
 }
 
@@ -450,7 +110,7 @@ static struct wish find_home(const struct frame *frame, struct policy_cpu *cpu, 
 	u32 step;
 
 	for (step = frame->top; step > lowest;) {
-		if (!fits(frame, cpu, --step))
+		if (!phase_fits(frame, cpu, --step))
 			continue;
 		if (cpu->step[step].confirmed)
 			wish = (struct wish){ step, POLICY_BUDGET };
@@ -469,7 +129,7 @@ static bool check_is_due(const struct frame *frame, const struct policy_cpu *cpu
 		return false;
 	/* While home is in doubt, the top needs a fair share of the samples. */
 	return cpu->since_top >= CHECK_PERIODS ||
-	       (in_doubt(frame, cpu, cpu->home) &&
+	       (phase_in_doubt(frame, cpu, cpu->home) &&
 		2 * cpu->step[frame->top].samples < cpu->step[cpu->home].samples);
 }
 
@@ -481,12 +141,12 @@ static u32 expected_speed(const struct frame *frame, const struct policy_cpu *cp
 
 	while (above < frame->top && !cpu->step[above].samples)
 		above++;
-	return least(speed_at(frame, cpu, above), ONE) * share(khz[step], khz[above]) / ONE;
+	return least(phase_speed(frame, cpu, above), ONE) * share(khz[step], khz[above]) / ONE;
 }
 
 static bool can_afford(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
 {
-	return cpu->credit + slack(frame, expected_speed(frame, cpu, step)) >= 0;
+	return cpu->credit + phase_slack(frame, expected_speed(frame, cpu, step)) >= 0;
 }
 
 static bool is_untried(const struct policy_cpu *cpu, u32 step)
@@ -500,7 +160,7 @@ static bool is_untried(const struct policy_cpu *cpu, u32 step)
  */
 static u32 guess_step(const struct frame *frame, const struct policy_cpu *cpu, u32 lowest)
 {
-	u64 working = ONE - guessed_stall_share(frame, cpu);
+	u64 working = ONE - phase_guessed_stall_share(frame, cpu);
 	u64 khz =
 		frame->config->khz[frame->top] * (u64)share(working, working + frame->budget) / ONE;
 	u32 step = cpu->home;
@@ -522,7 +182,7 @@ static u32 guess_step(const struct frame *frame, const struct policy_cpu *cpu, u
 static bool survey_is_due(const struct frame *frame, const struct policy_cpu *cpu, u32 step)
 {
 	return is_untried(cpu, step) && cpu->step[step + 1].samples &&
-	       speed_at(frame, cpu, step + 1) > ONE / 2 &&
+	       phase_speed(frame, cpu, step + 1) > ONE / 2 &&
 	       expected_speed(frame, cpu, step) + cpu->since_trial * SURVEY_COST >= ONE;
 }
 
@@ -538,7 +198,7 @@ static u32 trial_step(const struct frame *frame, const struct policy_cpu *cpu, u
 
 		if (survey_is_due(frame, cpu, step))
 			return step;
-		if (samples && samples < MAX_SAMPLES / 2 && in_doubt(frame, cpu, step))
+		if (samples && samples < MAX_SAMPLES / 2 && phase_in_doubt(frame, cpu, step))
 			return step;
 	}
 	return cpu->home;
@@ -583,7 +243,7 @@ static struct wish wish_of(const struct frame *frame, struct policy_cpu *cpu,
 	cpu->engaged = false;
 	if (load < IDLE_LOAD && !saturated)
 		return (struct wish){ step, POLICY_IDLE };
-	if (!read_sample(sample, &reading))
+	if (!phase_read_sample(sample, &reading))
 		return (struct wish){ step, POLICY_NO_COUNTERS };
 	/* A dip in load must not raise the clock of a CPU that waits for memory. */
 	if (!saturated && !(was_engaged && step > cpu->home))
@@ -592,7 +252,7 @@ static struct wish wish_of(const struct frame *frame, struct policy_cpu *cpu,
 	cpu->engaged = true;
 	if (!was_engaged && frame->ran != frame->top)
 		return (struct wish){ frame->top, POLICY_BURST };
-	if (!learn(frame, cpu, &reading))
+	if (!phase_learn(frame, cpu, &reading))
 		return (struct wish){ frame->top, POLICY_NEW_PHASE };
 	return wish_within_budget(frame, cpu);
 }
@@ -625,7 +285,7 @@ static s32 measured_slowdown(const struct frame *frame, const struct policy_cpu 
 	if (!cpu->engaged || !cpu->step[step].samples || !cpu->step[frame->top].samples)
 		return POLICY_UNKNOWN;
 	/* The floor on speed keeps the answer in 31 bits. */
-	speed = most(least(speed_at(frame, cpu, step), ONE), 4);
+	speed = most(least(phase_speed(frame, cpu, step), ONE), 4);
 	return div64_u64(ONE * ONE, speed) - ONE;
 }
 
@@ -652,12 +312,6 @@ struct policy_decision policy_decide(const struct policy_config *config, u32 ran
 	}
 	decision.khz = config->khz[step];
 	return decision;
-}
-
-void policy_reset(struct policy_cpu *cpu)
-{
-	*cpu = (struct policy_cpu){ .noise = FIRST_NOISE, .miss_cost_ps = FIRST_MISS_COST_PS };
-	forget_phase(cpu);
 }
 
 const char *policy_reason_name(enum policy_reason reason)

@@ -2,7 +2,7 @@
 /*
  * The governor's policy: one period's counts in, the next period's frequency
  * out. Integers only, no clock, no allocation and no globals, so the module and
- * `linefill govern` compile the same file. docs/governor.md derives it.
+ * `linefill govern` compile the same code. docs/governor.md derives it.
  */
 #ifndef LINEFILL_POLICY_H
 #define LINEFILL_POLICY_H

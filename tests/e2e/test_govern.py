@@ -201,9 +201,9 @@ def test_the_policy_never_wraps_or_truncates(tmp_path):
     libraries = subprocess.check_output(["pkg-config", "--cflags", "--libs", "glib-2.0", "cmocka"],
                                         text=True).split()
     subprocess.run(["clang", "-O1", "-c", "-fsanitize=undefined,integer", "-fsanitize-trap=all",
-                    ROOT / "kernel/policy.c"], cwd=tmp_path, check=True)
+                    *ROOT.glob("kernel/policy*.c")], cwd=tmp_path, check=True)
     subprocess.run(["clang", "-O1", f"-I{ROOT}", ROOT / "tests/unit/policy_property_test.c",
-                    "policy.o", *libraries], cwd=tmp_path, check=True)
+                    *tmp_path.glob("*.o"), *libraries], cwd=tmp_path, check=True)
     subprocess.run([tmp_path / "a.out"], check=True)
 
 
