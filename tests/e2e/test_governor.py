@@ -3,24 +3,9 @@ import re
 
 import pytest
 
-from board import COMPUTE, CPUFREQ, DRIVER, FITS_MEMORY, MEMORY, Board
-from guest import Guest
-from targets import TARGETS
+from board import COMPUTE, CPUFREQ, DRIVER, FITS_MEMORY, MEMORY
 
 pytestmark = pytest.mark.kernel
-
-
-@pytest.fixture(scope="module", params=TARGETS, ids=str)
-def guest(request):
-    with Guest(request.param, cpus=Board.CPUS) as booted:
-        yield booted
-
-
-@pytest.fixture
-def board(guest):
-    board = Board(guest)
-    yield board
-    board.stop()
 
 
 def test_compute_goes_to_the_top_memory_lower_and_idle_to_the_bottom(board):

@@ -1,24 +1,9 @@
 """cpufreq_linefill.ko on unusual drivers, with an energy model, and as counters come and go."""
 import pytest
 
-from board import CPUFREQ, FITS_MEMORY, MEMORY, PMU, Board
-from guest import Guest
-from targets import TARGETS
+from board import CPUFREQ, FITS_MEMORY, MEMORY, PMU
 
 pytestmark = pytest.mark.kernel
-
-
-@pytest.fixture(scope="module", params=TARGETS, ids=str)
-def guest(request):
-    with Guest(request.param, cpus=Board.CPUS) as booted:
-        yield booted
-
-
-@pytest.fixture
-def board(guest):
-    board = Board(guest)
-    yield board
-    board.stop()
 
 
 def test_counters_that_die_and_come_back(board):
