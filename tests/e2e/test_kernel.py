@@ -47,6 +47,13 @@ def linefill_json(guest, words):
     return json.loads(done.stderr if command == "stat" else done.stdout)
 
 
+def recorded_samples(guest, words):
+    guest.run(f"linefill record -e cycles -o spin.db {words}")
+    samples = linefill_json(guest, "report spin.db")["total"]["samples"]
+    print(f"record {words} took {samples} samples")
+    return samples
+
+
 def wait_for(guest, path, pattern):
     guest.run(f"until grep -qE '{pattern}' {path} 2>/dev/null; do sleep 0.1; done", timeout_s=60)
 
@@ -131,6 +138,15 @@ class TestArmPmu(GuestTests):
         assert seen["instructions"]["interval"] == pytest.approx(seen["interval_ns"], rel=0.01)
         assert int(guest.read(f"{CPU0}/cycles/interval")) >= 19e6
 
+    def test_sampling_does_not_wake_an_idle_cpu(self, guest):
+        """With one CPU that keeps time by its instructions, the host's load adds no ticks."""
+        guest.load("linefill events=cycles period_ms=1")
+        show = "grep arch_timer /proc/interrupts"
+        before, after = (int(line.split()[1])
+                         for line in guest.run(f"{show}; sleep 2; {show}").stdout.splitlines())
+        print(f"{after - before} timer interrupts in 2 idle seconds")
+        assert after - before < 100  # a timer that woke it would fire 250 times
+
     def test_multiplexed_events_are_scaled(self, guest, target):
         events = ["instructions", "r8", *DEAD_CODES[:target.counters]]
         guest.load(f"linefill multiplex=1 events={','.join(events)}")
@@ -205,8 +221,12 @@ class TestArmPmu(GuestTests):
         seen = linefill_json(guest, "stat -e cycles,instructions spin 20")
         assert seen["states"] == {"cycles": "counting", "instructions": "counting"}
         assert seen["total"]["cycles"] == pytest.approx(20e6, rel=0.01)
-        guest.run("linefill record -e cycles -o spin.db spin 100")
-        assert linefill_json(guest, "report spin.db")["total"]["samples"] >= 10
+        # These cycles are on a general counter. QEMU looks for its overflow one count too soon, and
+        # finds it only at the kernel's next tick, so the rate must be well under the tick's 250 Hz.
+        assert recorded_samples(guest, "-F 100 spin 1000") == pytest.approx(100, rel=0.1)
+
+    def test_record_samples_cycles_at_its_rate(self, guest):
+        assert recorded_samples(guest, "spin 200") == pytest.approx(0.2 * 997, rel=0.1)
 
     def test_stat_scales_events_that_take_turns(self, guest, target):
         events = ",".join(["instructions", *DEAD_CODES[:target.counters]])
@@ -318,17 +338,6 @@ class TestTwoCpus(GuestTests):
         assert allowed(f"cat {SETTINGS}/*")
         for name, value in (("events", "cycles"), ("period_ms", 10), ("multiplex", 1)):
             assert not allowed(f"echo {value} >{SETTINGS}/{name}")
-
-    def test_sampling_does_not_wake_an_idle_cpu(self, guest):
-        def timer_interrupts(script):
-            """On CPU 1, while the script runs."""
-            show = "grep arch_timer /proc/interrupts"
-            lines = guest.run(f"taskset 1 sh -c '{show}; {script}; {show}'").stdout.splitlines()
-            return int(lines[-1].split()[2]) - int(lines[0].split()[2])
-
-        guest.load("linefill events=cycles period_ms=1")
-        # A timer that woke it would fire 125 times in every second. The kernel's own die down.
-        assert any(timer_interrupts("sleep 1") < 30 for _ in range(30))
 
     def test_totals_outlast_hotplug(self, guest):
         guest.load("test_pmu", "linefill")
