@@ -183,6 +183,15 @@ void perf_source_test(struct source *source)
     selftest_free(selftest);
 }
 
+static bool never_ran_on(const struct perf_source *self, const struct pmu *pmu)
+{
+    const GPtrArray *pmus = self->plan->pmus;
+    uint64_t anywhere_ns = 0;
+    for (unsigned i = 0; i < pmus->len; i++)
+        anywhere_ns += program_ns_on(self, pmus->pdata[i]);
+    return anywhere_ns && !program_ns_on(self, pmu);
+}
+
 /* The figure on one PMU, or for NULL the software event. Appends its events to `formula`. */
 static struct reading read_part(const struct perf_source *self, const struct figure *figure,
                                 const struct pmu *pmu, struct sheet_row *row, GString *formula)
@@ -193,7 +202,6 @@ static struct reading read_part(const struct perf_source *self, const struct fig
         if (addend.counter->pmu != pmu)
             continue;
         reading_add(&sum, read_counter(self, addend.counter), addend.sign);
-        row->unconfirmed |= self->meters[addend.counter->index].verdict == VERDICT_UNSURE;
         row->derived |= formula->len > 0;
         if (formula->len)
             g_string_append(formula, addend.sign > 0 ? " + " : " - ");
@@ -202,13 +210,21 @@ static struct reading read_part(const struct perf_source *self, const struct fig
     return formula->len ? sum : (struct reading){.state = STATE_NOT_SUPPORTED};
 }
 
-static bool never_ran_on(const struct perf_source *self, const struct pmu *pmu)
+static bool may_be_dead(const struct perf_source *self, const struct figure *figure,
+                        const struct pmu *pmu)
 {
-    const GPtrArray *pmus = self->plan->pmus;
-    uint64_t anywhere_ns = 0;
-    for (unsigned i = 0; i < pmus->len; i++)
-        anywhere_ns += program_ns_on(self, pmus->pdata[i]);
-    return anywhere_ns && !program_ns_on(self, pmu);
+    for (unsigned i = 0; i < figure->addends->len; i++) {
+        const struct counter *counter = g_array_index(figure->addends, struct addend, i).counter;
+        if (counter->pmu == pmu && self->meters[counter->index].verdict == VERDICT_UNSURE)
+            return true;
+    }
+    return false;
+}
+
+static void doubt_zero(struct reading *reading)
+{
+    if (reading_has_value(*reading) && !reading->value)
+        reading->state = STATE_UNCONFIRMED;
 }
 
 static void add_row(const struct perf_source *self, const struct figure *figure,
@@ -223,12 +239,18 @@ static void add_row(const struct perf_source *self, const struct figure *figure,
         const struct pmu *pmu = self->plan->pmus->pdata[i];
         g_autoptr(GString) formula = g_string_new(NULL);
         row->by_pmu[i] = read_part(self, figure, pmu, row, formula);
-        if (!never_ran_on(self, pmu))
+        if (!never_ran_on(self, pmu)) {
             reading_add(&row->total, row->by_pmu[i], 1);
+            if (may_be_dead(self, figure, pmu)) {
+                row->unconfirmed = true;
+                doubt_zero(&row->by_pmu[i]);
+            }
+        }
         if (!strstr(formulas->str, formula->str))
             g_string_append_printf(formulas, "%s%s", formulas->len ? "; " : "", formula->str);
     }
-    row->unconfirmed &= reading_has_value(row->total) && !row->total.value;
+    if (row->unconfirmed)
+        doubt_zero(&row->total);
     row->formula = g_string_free(formulas, false);
 }
 

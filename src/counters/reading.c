@@ -9,8 +9,9 @@ static const double FULL_SHARE = 0.999;
 
 const char *state_name(enum state state)
 {
-    static const char *const names[STATE_COUNT] = {"counting", "scaled",        "no-counter",
-                                                   "silent",   "not-permitted", "not-supported"};
+    static const char *const names[STATE_COUNT] = {"counting",     "scaled", "unconfirmed",
+                                                   "no-counter",   "silent", "not-permitted",
+                                                   "not-supported"};
     return names[state];
 }
 

@@ -1,5 +1,5 @@
 /* A count and its state. Only two states have a value, so a counter that does not work never reads
- * 0. The states and their names are the kernel module's too. */
+ * 0. The states and their names are the kernel module's too, but for unconfirmed. */
 #ifndef LINEFILL_COUNTERS_READING_H
 #define LINEFILL_COUNTERS_READING_H
 
@@ -10,6 +10,7 @@
 enum state {
     STATE_COUNTING,
     STATE_SCALED,
+    STATE_UNCONFIRMED, /* 0, also in a self-test that is not sure to cause the event */
     STATE_NO_COUNTER,
     STATE_SILENT,
     STATE_NOT_PERMITTED,

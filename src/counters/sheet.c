@@ -71,6 +71,8 @@ static void explain_state(struct sheet *sheet, const struct sheet_row *row, cons
     static const char *const meanings[STATE_COUNT] = {
         [STATE_SCALED] = "the event had a counter for the share of the time shown, and its count "
                          "is an estimate. Fewer events at once give exact counts.",
+        [STATE_UNCONFIRMED] = "the event stayed at zero, also in a self-test that is not sure to "
+                              "cause it. Either it did not happen, or the counter is dead.",
         [STATE_NO_COUNTER] = "no counter was free. Ask for fewer events, or stop what holds the "
                              "others: perf, linefill.ko or the NMI watchdog.",
         [STATE_SILENT] = "the event opens, but stayed at zero through a self-test that must cause "
@@ -97,11 +99,10 @@ void sheet_explain(struct sheet *sheet, const char *refusal)
         wants_hardware |= !row->software;
         explain_state(sheet, row, refusal);
         if (row->unconfirmed && reading_has_value(row->total))
-            sheet_note(
-                sheet,
-                "%s stayed at zero, also in a self-test that is not sure to cause it. Either "
-                "it did not happen, or the counter is dead.",
-                row->name);
+            sheet_note(sheet,
+                       "%s may be wrong: one of its counters has never moved, and the self-test is "
+                       "not sure to cause its event.",
+                       row->name);
     }
     if (wants_hardware && !sheet_has_hardware_counts(sheet))
         sheet_note(sheet, "`linefill run` models these figures and needs no counters.");

@@ -13,7 +13,7 @@ struct sheet_row {
     char *formula; /* the events behind it; empty if there are none */
     bool derived;  /* from several events, and not native */
     bool software;
-    bool unconfirmed; /* 0, from a counter that the self-test could not make count */
+    bool unconfirmed; /* one of its counters has never moved, and may be dead */
     struct reading total;
     struct reading by_pmu[]; /* not for a software event */
 };

@@ -13,7 +13,7 @@ struct cell {
     char text[32];
 };
 
-/* "~" marks an estimate, and "?" a 0 that may be false. */
+/* "~" marks an estimate, and "?" a sum with a counter in it that may be dead. */
 static struct cell cell_of(const struct sheet_row *row, struct reading reading, bool exact)
 {
     struct cell cell;

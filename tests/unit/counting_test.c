@@ -141,7 +141,7 @@ static void each_counter_gets_its_state(void **state)
     assert_reading(measure(rig, "l1d.fills", PROGRAM, script)->total, STATE_COUNTING, 0);
     assert_false(sheet_row_named(&rig->sheet, "l1d.fills")->unconfirmed);
     assert_reading(measure(rig, "0x17", PROGRAM, script)->total, STATE_SILENT, 0);
-    assert_true(measure(rig, "r99", PROGRAM, script)->unconfirmed);
+    assert_reading(measure(rig, "r99", PROGRAM, script)->total, STATE_UNCONFIRMED, 0);
     assert_reading(measure(rig, "l2.accesses", PROGRAM, script)->total, STATE_NO_COUNTER, 0);
     assert_reading(measure(rig, "L1D_CACHE_WB", PROGRAM, script)->total, STATE_NO_COUNTER, 0);
     assert_reading(measure(rig, "l2.writebacks", PROGRAM, script)->total, STATE_NOT_PERMITTED, 0);
@@ -162,6 +162,53 @@ static void a_derived_figure_needs_all_its_events(void **state)
 
     script[2] = (struct script){BIG, 0x43, -1, .raw = {0, 1000, 1000}, .dead = true};
     assert_reading(measure(*state, "PAPI_L1_DCM", PROGRAM, script)->total, STATE_SILENT, 0);
+}
+
+static char *every_format(struct sheet *sheet)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    sheet_explain(sheet, NULL);
+    sheet_write_text(sheet, out);
+    sheet_write_json(sheet, true, out);
+    sheet_write_csv(sheet, false, out);
+    sheet_write_openmetrics(sheet, out);
+    fclose(out);
+    return text;
+}
+
+static void an_unconfirmed_zero_is_in_no_format(void **state)
+{
+    static const struct script script[] = {
+        {CLOCK_ON(-1, 1000)}, {BIG, 0x99, -1, .raw = {0, 1000, 1000}, .dead = true}, {0}};
+    struct rig *rig = *state;
+    add_pmu(rig, "cortex-a15", BIG, sched_getcpu(), 1);
+    measure(rig, "r99", PROGRAM, script);
+    g_autofree char *text = every_format(&rig->sheet);
+    assert_contains(text, "unconfirmed  r99");
+    assert_contains(text, "\"total\": {\"r99\": null}");
+    assert_contains(text, ",all,r99,,unconfirmed,");
+    assert_contains(text, "state=\"unconfirmed\"");
+    assert_null(strstr(text, "linefill_events_total{"));
+}
+
+static void one_kind_of_core_can_be_unconfirmed(void **state)
+{
+    static const struct script script[] = {{CLOCK_ON(0, 500)},
+                                           {CLOCK_ON(1, 500)},
+                                           {LITTLE, 0x99, -1, .raw = {0, 1000, 500}, .dead = true},
+                                           {BIG, 0x99, -1, .raw = {70, 1000, 500}},
+                                           {0}};
+    struct rig *rig = *state;
+    add_pmu(rig, "cortex-a7", LITTLE, 0, 1);
+    add_pmu(rig, "cortex-a15", BIG, 1, 1);
+    const struct sheet_row *row = measure(rig, "r99", PROGRAM, script);
+    assert_reading(row->by_pmu[0], STATE_UNCONFIRMED, 0);
+    assert_reading(row->by_pmu[1], STATE_COUNTING, 70);
+    g_autofree char *text = every_format(&rig->sheet);
+    assert_contains(text, "70?  r99");
+    assert_contains(text, "\"unconfirmed\": [\"r99\"]");
 }
 
 static void time_on_the_other_kind_of_core_is_not_scaled_up(void **state)
@@ -250,6 +297,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rigged_test(each_counter_gets_its_state),
         rigged_test(a_derived_figure_needs_all_its_events),
+        rigged_test(an_unconfirmed_zero_is_in_no_format),
+        rigged_test(one_kind_of_core_can_be_unconfirmed),
         rigged_test(time_on_the_other_kind_of_core_is_not_scaled_up),
         rigged_test(each_cpu_is_scaled_by_its_own_share),
         cmocka_unit_test(a_trial_is_judged_by_what_the_event_should_count),
