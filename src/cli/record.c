@@ -79,15 +79,29 @@ static bool open_trigger(struct recording *recording, GError **error)
     }
 }
 
+/* Reading the event tables takes 8 ms, and the timer needs none of them. */
+static bool find_pmus(struct recording *recording, GError **error)
+{
+    g_autoptr(GPtrArray) no_tables = g_ptr_array_new();
+    recording->pmus = pmu_discover(SYSFS_ROOT, no_tables);
+    const struct pmu *first = recording->pmus->pdata[0];
+    if (!first->present || recording->trigger == TRIGGER_TIMER)
+        return true;
+    recording->tables = dictionary_load(NULL, error);
+    if (!recording->tables)
+        return false;
+    g_ptr_array_unref(recording->pmus);
+    recording->pmus = pmu_discover(SYSFS_ROOT, recording->tables);
+    return true;
+}
+
 static bool prepare(struct recording *recording, GError **error)
 {
     g_autofree char *refusal = access_explain(access_probe(NEED_OWN_PROGRAM));
     if (refusal)
         return failure(error, "cannot sample. %s (`linefill run` works without it.)", refusal);
-    recording->tables = dictionary_load(NULL, error);
-    if (!recording->tables)
+    if (!find_pmus(recording, error))
         return false;
-    recording->pmus = pmu_discover(SYSFS_ROOT, recording->tables);
     recording->writer = profile_writer_open(recording->output, error);
     return recording->writer && open_trigger(recording, error);
 }
