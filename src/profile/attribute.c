@@ -207,7 +207,7 @@ static void charge(const struct attribution *job, const struct instruction *inst
     g_array_set_size(portions, 0);
     for (guint i = 0; own && i < own->len; i++)
         field = add_portions(job, own->pdata[i], portions);
-    if (!own && !cost_value(packed, METRIC_LOADS) && !cost_value(packed, METRIC_STORES))
+    if (!own && !(packed && packed->touches_data))
         field = job->no_data;
     if (portions->len <= 1) {
         cost_add_packed(&account_of(job, field)->sole, packed);
@@ -230,7 +230,9 @@ static void close_accounts(const struct attribution *job)
     for (guint id = 1; id < job->accounts->len; id++) {
         struct account *account = job->accounts->pdata[id];
         struct object_field *field = job->profile->fields->pdata[id - 1];
-        field->cost = account ? cost_pack(&account->sum) : NULL;
+        union cost_room room;
+        if (account)
+            cost_merge(&field->cost, cost_pack(&account->sum, &room));
     }
 }
 

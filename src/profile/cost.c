@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_PAIR = 2 + 10, MORE = 0x80 }; /* bytes; LEB128's continuation bit */
+enum { MORE = 0x80 }; /* LEB128's continuation bit */
 
 G_STATIC_ASSERT(sizeof(struct uncertainty) == UNCERTAINTY_TERMS * sizeof(float));
 
@@ -12,11 +12,6 @@ union terms {
     struct uncertainty uncertainty;
     float values[UNCERTAINTY_TERMS];
     uint32_t bits[UNCERTAINTY_TERMS];
-};
-
-struct packer {
-    size_t size;
-    uint8_t bytes[SLOT_COUNT * LONGEST_PAIR];
 };
 
 char *slot_name(unsigned slot)
@@ -53,8 +48,10 @@ static uint8_t *put_number(uint8_t *at, uint64_t number)
 }
 
 /* The last byte within reach must end a number. */
-static uint64_t take_number(const uint8_t **at)
+static inline uint64_t take_number(const uint8_t **at)
 {
+    if (G_LIKELY(!(**at & MORE)))
+        return *(*at)++;
     uint64_t number = 0;
     for (unsigned shift = 0;; shift += 7) {
         uint8_t byte = *(*at)++;
@@ -64,49 +61,55 @@ static uint64_t take_number(const uint8_t **at)
     }
 }
 
-static void put(struct packer *packer, unsigned slot, uint64_t value)
+static uint8_t *begin(union cost_room *room)
 {
-    if (value)
-        packer->size =
-            put_number(put_number(packer->bytes + packer->size, slot), value) - packer->bytes;
+    room->cost = (struct packed_cost){0};
+    return room->cost.bytes;
 }
 
-static void put_uncertainty(struct packer *packer, const struct uncertainty *uncertainty)
+static inline uint8_t *put(union cost_room *room, uint8_t *at, unsigned slot, uint64_t value)
+{
+    if (slot == metric_slot(METRIC_CYCLES))
+        room->cost.cycles += value;
+    if (slot == metric_slot(METRIC_STALL_CYCLES))
+        room->cost.stall_cycles += value;
+    room->cost.touches_data |=
+        value && (slot == metric_slot(METRIC_LOADS) || slot == metric_slot(METRIC_STORES));
+    return value ? put_number(put_number(at, slot), value) : at;
+}
+
+static uint8_t *put_uncertainty(uint8_t *at, const struct uncertainty *uncertainty)
 {
     union terms terms = {*uncertainty};
+    uint32_t any = 0;
     for (unsigned slot = 0; slot < UNCERTAINTY_TERMS; slot++)
+        any |= terms.bits[slot];
+    for (unsigned slot = 0; any && slot < UNCERTAINTY_TERMS; slot++)
         if (terms.values[slot] != 0 && isfinite(terms.values[slot]))
-            put(packer, slot, terms.bits[slot]);
+            at = put_number(put_number(at, slot), terms.bits[slot]);
+    return at;
 }
 
-static struct packed_cost *packed_from(const struct packer *packer)
+static const struct packed_cost *end(union cost_room *room, const uint8_t *at)
 {
-    if (packer->size == 0)
-        return NULL;
-    struct packed_cost *packed = g_malloc(sizeof *packed + packer->size);
-    packed->size = packer->size;
-    memcpy(packed->bytes, packer->bytes, packer->size);
-    return packed;
+    room->cost.size = at - room->cost.bytes;
+    return &room->cost;
 }
 
-struct packed_cost *cost_pack(const struct cost *cost)
+const struct packed_cost *cost_pack(const struct cost *cost, union cost_room *room)
 {
-    struct packer packer;
-    packer.size = 0;
+    uint8_t *at = begin(room);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        put(&packer, metric_slot(metric), cost->values[metric]);
-    put_uncertainty(&packer, &cost->uncertainty);
-    return packed_from(&packer);
+        at = put(room, at, metric_slot(metric), cost->values[metric]);
+    return end(room, put_uncertainty(at, &cost->uncertainty));
 }
 
-struct packed_cost *cost_pack_record(const struct record_cost *record)
+const struct packed_cost *cost_pack_record(const struct record_cost *record, union cost_room *room)
 {
-    struct packer packer;
-    packer.size = 0;
+    uint8_t *at = begin(room);
     for (uint32_t i = 0; i < record->count; i++)
-        put(&packer, metric_slot(record->values[i].metric), record->values[i].value);
-    put_uncertainty(&packer, &record->uncertainty);
-    return packed_from(&packer);
+        at = put(room, at, metric_slot(record->values[i].metric), record->values[i].value);
+    return end(room, put_uncertainty(at, &record->uncertainty));
 }
 
 static bool is_float(uint64_t value)
@@ -116,24 +119,23 @@ static bool is_float(uint64_t value)
 }
 
 bool cost_import(const uint8_t *bytes, size_t size, const uint16_t *slots, size_t slot_count,
-                 struct packed_cost **packed)
+                 union cost_room *room)
 {
     if (size > 0 && (bytes[size - 1] & MORE))
         return false;
-    struct packer packer;
-    packer.size = 0;
+    uint8_t *to = begin(room);
     for (const uint8_t *at = bytes; size > 0 && at < bytes + size;) {
         uint64_t theirs = take_number(&at);
         if (at == bytes + size || theirs >= slot_count ||
-            packer.size + LONGEST_PAIR > sizeof packer.bytes)
+            to + LONGEST_PAIR > room->cost.bytes + SLOT_COUNT * LONGEST_PAIR)
             return false;
         uint64_t value = take_number(&at);
         if (slots[theirs] < UNCERTAINTY_TERMS && !is_float(value))
             return false;
         if (slots[theirs] != SLOT_UNKNOWN)
-            put(&packer, slots[theirs], value);
+            to = put(room, to, slots[theirs], value);
     }
-    *packed = packed_from(&packer);
+    end(room, to);
     return true;
 }
 
@@ -149,34 +151,61 @@ void cost_add_packed(struct cost *sum, const struct packed_cost *part)
     if (!part)
         return;
     union terms terms = {.bits = {0}};
-    for (const uint8_t *at = part->bytes; at < part->bytes + part->size;) {
+    bool is_uncertain = false;
+    for (const uint8_t *at = part->bytes, *stop = at + part->size; at < stop;) {
         unsigned slot = take_number(&at);
+        is_uncertain |= slot < UNCERTAINTY_TERMS;
         if (slot < UNCERTAINTY_TERMS)
             terms.bits[slot] = take_number(&at);
         else
             sum->values[slot - UNCERTAINTY_TERMS] += take_number(&at);
     }
-    uncertainty_add(&sum->uncertainty, &terms.uncertainty);
+    if (is_uncertain)
+        uncertainty_add(&sum->uncertainty, &terms.uncertainty);
 }
 
-void cost_merge(struct packed_cost **sum, struct packed_cost *part)
+static size_t bytes_in(const struct packed_cost *cost)
 {
-    if (!*sum) {
-        *sum = part;
+    return MAX(offsetof(struct packed_cost, bytes) + cost->size, sizeof *cost);
+}
+
+void cost_merge(struct packed_cost **sum, const struct packed_cost *part)
+{
+    if (!part || !part->size)
         return;
+    union cost_room room;
+    if (*sum) {
+        struct cost both = {0};
+        cost_add_packed(&both, *sum);
+        cost_add_packed(&both, part);
+        cost_free(*sum);
+        part = cost_pack(&both, &room);
     }
-    struct cost both = {0};
-    cost_add_packed(&both, *sum);
-    cost_add_packed(&both, part);
-    g_free(*sum);
-    g_free(part);
-    *sum = cost_pack(&both);
+    *sum = g_memdup2(part, bytes_in(part));
+    (*sum)->is_pooled = false;
+}
+
+struct packed_cost *cost_copy_to_pool(const struct packed_cost *cost, struct pool *pool)
+{
+    if (!cost->size)
+        return NULL;
+    struct packed_cost *copy = memcpy(pool_take(pool, bytes_in(cost)), cost, bytes_in(cost));
+    copy->is_pooled = true;
+    return copy;
+}
+
+void cost_free(struct packed_cost *cost)
+{
+    if (cost && !cost->is_pooled)
+        g_free(cost);
 }
 
 uint64_t cost_value(const struct packed_cost *packed, enum metric metric)
 {
     if (!packed)
         return 0;
+    if (metric == METRIC_CYCLES || metric == METRIC_STALL_CYCLES)
+        return metric == METRIC_CYCLES ? packed->cycles : packed->stall_cycles;
     for (const uint8_t *at = packed->bytes; at < packed->bytes + packed->size;) {
         unsigned slot = take_number(&at);
         uint64_t value = take_number(&at);

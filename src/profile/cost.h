@@ -4,16 +4,21 @@
 #define LINEFILL_PROFILE_COST_H
 
 #include "ledger/record.h"
+#include "profile/pool.h"
 
 struct cost {
     uint64_t values[METRIC_COUNT];
     struct uncertainty uncertainty;
 };
 
-/* Pairs of LEB128 numbers: a slot, then its value. NULL is a cost of nothing. Free with g_free. */
+/* NULL is a cost of nothing. */
 struct packed_cost {
+    /* These three are in `bytes` too, but are asked of every instruction in a profile. */
+    uint64_t cycles, stall_cycles;
+    bool touches_data; /* it has loads or stores */
+    bool is_pooled;
     uint16_t size;
-    uint8_t bytes[];
+    uint8_t bytes[]; /* pairs of LEB128 numbers: a slot, then its value */
 };
 
 /* A slot is a term of the uncertainty, whose value is a float's bits, or else a metric. */
@@ -21,6 +26,14 @@ enum {
     UNCERTAINTY_TERMS = 2 * REPLICATES + 2 * LEVEL_COUNT,
     SLOT_COUNT = UNCERTAINTY_TERMS + METRIC_COUNT,
     SLOT_UNKNOWN = SLOT_COUNT,
+};
+
+enum { LONGEST_PAIR = 2 + 10 }; /* bytes */
+
+/* Holds any cost, until it is copied to memory of its own size. */
+union cost_room {
+    struct packed_cost cost;
+    uint8_t bytes[sizeof(struct packed_cost) + SLOT_COUNT * LONGEST_PAIR];
 };
 
 static inline unsigned metric_slot(enum metric metric)
@@ -42,16 +55,19 @@ static inline uint64_t cost_at_level(const struct cost *cost, enum level level, 
 void cost_add_record(struct cost *sum, const struct record_cost *record);
 void cost_add_packed(struct cost *sum, const struct packed_cost *part);
 
-struct packed_cost *cost_pack(const struct cost *cost);
-struct packed_cost *cost_pack_record(const struct record_cost *record);
+/* These leave their result in `room`, and return it. */
+const struct packed_cost *cost_pack(const struct cost *cost, union cost_room *room);
+const struct packed_cost *cost_pack_record(const struct record_cost *record, union cost_room *room);
 
 /* Packs bytes from a file, whose slot N is our `slots[N]`; SLOT_UNKNOWN ones are left out. False if
  * they are malformed. */
 bool cost_import(const uint8_t *bytes, size_t size, const uint16_t *slots, size_t slot_count,
-                 struct packed_cost **packed);
+                 union cost_room *room);
 
-/* Adds `part` to `*sum`, and takes it over. */
-void cost_merge(struct packed_cost **sum, struct packed_cost *part);
+/* Adds `part` to `*sum`, which starts as NULL and ends with cost_free(). */
+void cost_merge(struct packed_cost **sum, const struct packed_cost *part);
+struct packed_cost *cost_copy_to_pool(const struct packed_cost *cost, struct pool *pool);
+void cost_free(struct packed_cost *cost);
 
 uint64_t cost_value(const struct packed_cost *packed, enum metric metric);
 

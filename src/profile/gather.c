@@ -250,7 +250,8 @@ static bool add_cost(struct image *image, const struct record_cost *record, size
             : NULL;
     if (!instruction)
         return false;
-    cost_merge(&instruction->cost, cost_pack_record(record));
+    union cost_room room;
+    profile_charge(image->gatherer->profile, instruction, cost_pack_record(record, &room));
     cost_add_record(thread_cost(image, record->thread), record);
     return true;
 }
@@ -291,7 +292,8 @@ static gboolean end_image(G_GNUC_UNUSED void *key, void *thing, void *context)
     GHashTableIter threads;
     g_hash_table_iter_init(&threads, image->threads);
     for (void *number, *cost; g_hash_table_iter_next(&threads, &number, &cost);) {
-        struct packed_cost *packed = cost_pack(cost);
+        union cost_room room;
+        const struct packed_cost *packed = cost_pack(cost, &room);
         cost_add_packed(&gatherer->profile->total, packed);
         const struct process *process = process_of(gatherer, image);
         cost_merge(&thread_of(gatherer, process, GPOINTER_TO_UINT(number))->cost, packed);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "profile/calls.h"
 #include "profile/objects.h"
+#include "profile/places.h"
 
 #include <math.h>
 #include <sqlite3.h>
@@ -29,6 +30,7 @@ struct loader {
 
     /* SQLite has no checksums, but these must agree. */
     struct cost stated;
+    union cost_room room;
     struct cost by_instruction;
     struct cost by_thread;
     struct cost by_field; /* if there are any */
@@ -73,16 +75,22 @@ static bool take_next_id(struct loader *loader, const GPtrArray *things)
     return take_integer(loader) == things->len + 1;
 }
 
-static bool take_cost(struct loader *loader, struct packed_cost **into, struct cost *check)
+/* NULL if it is malformed. It lasts until the next is taken. */
+static const struct packed_cost *take_cost(struct loader *loader, struct cost *check)
 {
     size_t size;
     const uint8_t *bytes = take_blob(loader, &size);
-    struct packed_cost *cost;
-    if (!cost_import(bytes, size, loader->slots, MOST_SLOTS, &cost))
-        return false;
-    cost_add_packed(check, cost);
-    cost_merge(into, cost);
-    return true;
+    if (!cost_import(bytes, size, loader->slots, MOST_SLOTS, &loader->room))
+        return NULL;
+    cost_add_packed(check, &loader->room.cost);
+    return &loader->room.cost;
+}
+
+static bool take_cost_into(struct loader *loader, struct packed_cost **sum, struct cost *check)
+{
+    const struct packed_cost *cost = take_cost(loader, check);
+    cost_merge(sum, cost);
+    return cost;
 }
 
 static bool take_run(struct loader *loader)
@@ -209,7 +217,10 @@ static bool take_instruction(struct loader *loader)
         instruction->isa = isa;
         memcpy(instruction->code, code, MIN(size, sizeof instruction->code));
     }
-    return take_cost(loader, &instruction->cost, &loader->by_instruction);
+    const struct packed_cost *cost = take_cost(loader, &loader->by_instruction);
+    if (cost)
+        profile_charge(loader->sum, instruction, cost);
+    return cost;
 }
 
 static bool take_process(struct loader *loader)
@@ -225,12 +236,12 @@ static bool take_thread(struct loader *loader)
 {
     const struct process *process = take_reference(loader, loader->processes);
     struct thread *thread = profile_add_thread(loader->sum, process, take_integer(loader));
-    return process && take_cost(loader, &thread->cost, &loader->by_thread);
+    return process && take_cost_into(loader, &thread->cost, &loader->by_thread);
 }
 
 static const struct instruction *find_instruction(const struct function *function, uint64_t address)
 {
-    return function ? g_hash_table_lookup(function->module->instructions, &address) : NULL;
+    return function ? places_find(function->module->places, address) : NULL;
 }
 
 static const struct instruction *take_place(struct loader *loader)
@@ -304,7 +315,7 @@ static bool take_field(struct loader *loader)
         return false;
     struct object_field *field = profile_field(loader->sum, wanted);
     g_ptr_array_add(loader->fields, field);
-    return take_cost(loader, &field->cost, &loader->by_field);
+    return take_cost_into(loader, &field->cost, &loader->by_field);
 }
 
 static bool take_pattern(struct loader *loader)
@@ -409,7 +420,7 @@ static bool load(struct profile *sum, sqlite3 *database, struct run_facts *facts
         loader.slots[id] = SLOT_UNKNOWN;
     if (!take_tables(&loader, database) || !adds_up(&loader))
         return false;
-    g_autofree struct packed_cost *total = cost_pack(&loader.by_thread);
+    const struct packed_cost *total = cost_pack(&loader.by_thread, &loader.room);
     cost_add_packed(&sum->total, total);
     return true;
 }

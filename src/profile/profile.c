@@ -2,6 +2,7 @@
 
 #include "profile/calls.h"
 #include "profile/objects.h"
+#include "profile/places.h"
 #include "symbols/names.h"
 
 #include <stdio.h>
@@ -10,6 +11,7 @@
 /* Strings in the keys are the profile's own, so they are compared by address. */
 struct profile_index {
     GStringChunk *strings;
+    struct pool pool; /* instructions, and the first cost of each */
     GHashTable *notes;
     GHashTable *functions;
     GHashTable *files;
@@ -92,28 +94,27 @@ static void free_object(void *thing)
 static void free_field(void *thing)
 {
     struct object_field *field = thing;
-    g_free(field->cost);
+    cost_free(field->cost);
     g_free(field);
 }
 
 static void free_module(void *thing)
 {
     struct module *module = thing;
-    g_hash_table_unref(module->instructions);
+    places_free(module->places);
     g_free(module);
 }
 
 static void free_instruction(void *thing)
 {
     struct instruction *instruction = thing;
-    g_free(instruction->cost);
-    g_free(instruction);
+    cost_free(instruction->cost);
 }
 
 static void free_thread(void *thing)
 {
     struct thread *thread = thing;
-    g_free(thread->cost);
+    cost_free(thread->cost);
     g_free(thread);
 }
 
@@ -168,6 +169,7 @@ void profile_free(struct profile *profile)
     g_hash_table_unref(profile->index->objects);
     g_hash_table_unref(profile->index->fields);
     g_string_chunk_free(profile->index->strings);
+    pool_clear(&profile->index->pool);
     g_free(profile->index);
     g_free(profile);
 }
@@ -230,8 +232,8 @@ static void *append(GPtrArray *things, const void *thing, size_t size)
 struct module *profile_add_module(struct profile *profile, const char *path, const char *build_id)
 {
     struct module module = {profile->modules->len + 1, keep_bytes(profile, path),
-                            profile_string(profile, build_id),
-                            g_hash_table_new(g_int64_hash, g_int64_equal), false};
+                            profile_string(profile, build_id), places_new(&profile->index->pool),
+                            false};
     return append(profile->modules, &module, sizeof module);
 }
 
@@ -312,14 +314,23 @@ struct frame *profile_frame(struct profile *profile, const struct source_file *f
 struct instruction *profile_instruction(struct profile *profile, const struct function *function,
                                         uint64_t address)
 {
-    GHashTable *instructions = function->module->instructions;
-    struct instruction *instruction = g_hash_table_lookup(instructions, &address);
+    struct instruction *instruction = places_find(function->module->places, address);
     if (!instruction) {
-        struct instruction added = {.address = address, .function = function};
-        instruction = append(profile->instructions, &added, sizeof added);
-        g_hash_table_add(instructions, instruction);
+        instruction = pool_take(&profile->index->pool, sizeof *instruction);
+        *instruction = (struct instruction){.address = address, .function = function};
+        g_ptr_array_add(profile->instructions, instruction);
+        places_add(function->module->places, instruction);
     }
     return instruction;
+}
+
+void profile_charge(struct profile *profile, struct instruction *instruction,
+                    const struct packed_cost *part)
+{
+    if (instruction->cost)
+        cost_merge(&instruction->cost, part);
+    else
+        instruction->cost = cost_copy_to_pool(part, &profile->index->pool);
 }
 
 struct call_path *profile_call_path(struct profile *profile, struct call_path wanted)

@@ -33,10 +33,10 @@ struct run_facts {
 /* An executable or library. */
 struct module {
     unsigned id;
-    const char *path;         /* NULL for code with no file: a JIT's, or a trace's */
-    const char *build_id;     /* or NULL */
-    GHashTable *instructions; /* a set of struct instruction, found by address */
-    bool lines_skipped; /* it has a debug file, but took too little time for that to be read */
+    const char *path;      /* NULL for code with no file: a JIT's, or a trace's */
+    const char *build_id;  /* or NULL */
+    struct places *places; /* its instructions */
+    bool lines_skipped;    /* it has a debug file, but took too little time for that to be read */
 };
 
 /* As linked, with whatever was inlined into it. A module's stripped code is one function. */
@@ -70,6 +70,7 @@ struct instruction {
     const struct function *function;
     const struct frame *frame; /* the innermost; NULL with no debug information */
     struct packed_cost *cost;
+    struct instruction *below;         /* private to profile/places.c */
     uint8_t isa;                       /* enum isa; ISA_UNKNOWN if there is no code */
     uint8_t code[LONGEST_INSTRUCTION]; /* it, and whatever follows it */
 };
@@ -154,5 +155,9 @@ struct frame *profile_frame(struct profile *profile, const struct source_file *f
                             const char *inlined, const struct frame *caller);
 struct instruction *profile_instruction(struct profile *profile, const struct function *function,
                                         uint64_t address);
+
+/* Adds `part` to the cost of one of the profile's instructions. */
+void profile_charge(struct profile *profile, struct instruction *instruction,
+                    const struct packed_cost *part);
 
 #endif

@@ -326,7 +326,7 @@ static bool fill_table(sqlite3 *database, const struct table *table)
            insert_rows(database, table, batched, count, 1);
 }
 
-static bool fill_tables(sqlite3 *database, const struct profile *profile)
+static bool fill_other_tables(sqlite3 *database, const struct profile *profile)
 {
     g_autoptr(GPtrArray) slots = slots_of(profile);
     const GPtrArray run = {.pdata = (void *[]){(void *)profile}, .len = 1};
@@ -338,7 +338,6 @@ static bool fill_tables(sqlite3 *database, const struct profile *profile)
         {"function", "?,?,?,?,?", put_function, profile->functions},
         {"file", "?,?,?", put_file, profile->files},
         {"frame", "?,?,?,?,?,?", put_frame, profile->frames},
-        {"instruction", "?,?,?,?,?,?", put_instruction, profile->instructions},
         {"process", "?,?,?,?", put_process, profile->processes},
         {"thread", "?,?,?", put_thread, profile->threads},
         {"call_path", "?,?,?,?,?,?,?", put_call_path, profile->call_paths},
@@ -354,33 +353,61 @@ static bool fill_tables(sqlite3 *database, const struct profile *profile)
     return true;
 }
 
+struct store {
+    const struct profile *profile;
+    sqlite3 *database;
+    GThread *thread;
+    bool good;
+};
+
 /* Deserialising nothing gives a database in one block, which can be written without a copy. */
-static bool build(sqlite3 *database, const struct profile *profile)
+static bool open_database(struct store *store)
+{
+    return sqlite3_open_v2(":memory:", &store->database,
+                           SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
+           sqlite3_deserialize(store->database, "main", NULL, 0, 0,
+                               SQLITE_DESERIALIZE_RESIZEABLE | SQLITE_DESERIALIZE_FREEONCLOSE) ==
+               SQLITE_OK;
+}
+
+static void *store_instructions(void *context)
+{
+    struct store *store = context;
+    const struct table table = {"instruction", "?,?,?,?,?,?", put_instruction,
+                                store->profile->instructions};
+    store->good = open_database(store) &&
+                  sqlite3_exec(store->database, SCHEMA, NULL, NULL, NULL) == SQLITE_OK &&
+                  fill_table(store->database, &table);
+    return NULL;
+}
+
+struct store *store_begin(const struct profile *profile)
+{
+    struct store *store = g_new0(struct store, 1);
+    store->profile = profile;
+    store->thread = g_thread_try_new("store", store_instructions, store, NULL);
+    if (!store->thread)
+        store_instructions(store);
+    return store;
+}
+
+bool store_finish(struct store *store, FILE *out, GError **error)
 {
     g_autofree char *seal =
         g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                         PROFILE_APPLICATION_ID, PROFILE_FORMAT);
-    return sqlite3_deserialize(database, "main", NULL, 0, 0,
-                               SQLITE_DESERIALIZE_RESIZEABLE | SQLITE_DESERIALIZE_FREEONCLOSE) ==
-               SQLITE_OK &&
-           sqlite3_exec(database, SCHEMA, NULL, NULL, NULL) == SQLITE_OK &&
-           fill_tables(database, profile) &&
-           sqlite3_exec(database, seal, NULL, NULL, NULL) == SQLITE_OK;
-}
-
-bool profile_store(const struct profile *profile, FILE *out, GError **error)
-{
-    sqlite3 *database;
+    g_clear_pointer(&store->thread, g_thread_join);
+    sqlite3 *database = store->database;
     sqlite3_int64 size = 0;
     const void *bytes = NULL;
-    if (sqlite3_open_v2(":memory:", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
-            SQLITE_OK &&
-        build(database, profile))
+    if (store->good && fill_other_tables(database, store->profile) &&
+        sqlite3_exec(database, seal, NULL, NULL, NULL) == SQLITE_OK)
         bytes = sqlite3_serialize(database, "main", &size, SQLITE_SERIALIZE_NOCOPY);
     if (bytes)
         fwrite(bytes, 1, size, out);
     else
         error_set(error, "cannot build the profile in memory: %s", sqlite3_errmsg(database));
     sqlite3_close(database);
+    g_free(store);
     return bytes != NULL;
 }

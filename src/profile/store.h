@@ -11,7 +11,13 @@ enum {
     PROFILE_FORMAT = 1, /* raised only by a change that an older reader would misread */
 };
 
-/* A failure to write shows in `out`, not here. */
-bool profile_store(const struct profile *profile, FILE *out, GError **error);
+struct store;
+
+/* Starts on the instructions, which are most of the work, in a thread of its own. They and what
+ * they point to must stay as they are; the rest of the profile may still be added to. */
+struct store *store_begin(const struct profile *profile);
+
+/* Frees `store`. A failure to write shows in `out`, not here. */
+bool store_finish(struct store *store, FILE *out, GError **error);
 
 #endif

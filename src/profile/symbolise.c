@@ -1,5 +1,6 @@
 #include "profile/symbolise.h"
 
+#include "profile/places.h"
 #include "symbols/functions.h"
 #include "symbols/lines.h"
 #include "symbols/source.h"
@@ -8,9 +9,10 @@
 
 /* Unpacking the C library's debug file takes 50 ms, a third of a short run. A distribution's debug
  * file gives lines only to a library that has both this share of the run and this much time. */
-static const double WORTH_LINES_SHARE = 0.01;
+static const double WORTH_LINES_SHARE = 0.1;
 static const double WORTH_LINES_SECONDS = 1e-3;
 static const double WORTH_LINES_MEASURED_SECONDS = 0.1; /* `record` runs at native speed */
+static const double WORTH_A_NOTE_SHARE = 0.01;
 
 /* One module's instructions, by address. */
 struct job {
@@ -19,14 +21,6 @@ struct job {
     struct instruction **instructions;
     size_t count;
 };
-
-static int compare_instructions(const void *left, const void *right)
-{
-    const struct instruction *a = *(void *const *)left, *b = *(void *const *)right;
-    if (a->function != b->function)
-        return a->function->id < b->function->id ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
-}
 
 static void copy_code(struct instruction *instruction, const struct binary *binary, enum isa isa)
 {
@@ -111,7 +105,7 @@ static void find_lines(struct job *job, struct binary *binary)
     hash_lines(job, first_frame);
 }
 
-static bool is_negligible(const struct job *job)
+static bool is_negligible(const struct job *job, double least_share)
 {
     const struct profile *profile = job->profile;
     enum metric metric = profile_time_metric(profile);
@@ -120,7 +114,7 @@ static bool is_negligible(const struct job *job)
         time += cost_value(job->instructions[i]->cost, metric);
     double measured =
         profile->facts.measured_seconds * time / MAX(profile->total.values[metric], 1);
-    return time < WORTH_LINES_SHARE * profile->total.values[metric] ||
+    return time < least_share * profile->total.values[metric] ||
            (metric == METRIC_CYCLES && time < WORTH_LINES_SECONDS * profile->facts.clock_hz) ||
            (measured > 0 && measured < WORTH_LINES_MEASURED_SECONDS);
 }
@@ -128,7 +122,7 @@ static bool is_negligible(const struct job *job)
 static void note_unreadable(const struct job *job, const char *reason)
 {
     g_autofree char *note = g_strdup_printf("Some code has no names: %s.", reason);
-    if (!is_negligible(job))
+    if (!is_negligible(job, WORTH_A_NOTE_SHARE))
         profile_note(job->profile, note);
 }
 
@@ -143,7 +137,8 @@ static void symbolise_module(struct job *job)
     } else {
         find_functions(job, binary);
         job->module->lines_skipped = !job->profile->facts.exact &&
-                                     binary_has_system_debug_file(binary) && is_negligible(job);
+                                     binary_has_system_debug_file(binary) &&
+                                     is_negligible(job, WORTH_LINES_SHARE);
         if (!job->module->lines_skipped)
             find_lines(job, binary);
     }
@@ -152,13 +147,12 @@ static void symbolise_module(struct job *job)
 
 void profile_symbolise(struct profile *profile)
 {
-    g_ptr_array_sort(profile->instructions, compare_instructions);
-    struct instruction **all = (struct instruction **)profile->instructions->pdata;
-    for (size_t first = 0; first < profile->instructions->len;) {
-        struct module *module = all[first]->function->module;
-        struct job job = {profile, module, all + first, g_hash_table_size(module->instructions)};
-        if (module->path)
+    struct instruction **next = (struct instruction **)profile->instructions->pdata;
+    for (guint i = 0; i < profile->modules->len; i++) {
+        struct module *module = profile->modules->pdata[i];
+        struct job job = {profile, module, next, places_in_order(module->places, next)};
+        if (module->path && job.count > 0)
             symbolise_module(&job);
-        first += job.count;
+        next += job.count;
     }
 }

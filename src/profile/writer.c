@@ -101,9 +101,10 @@ const struct profile *profile_writer_finish(struct profile_writer *writer,
     profile->facts.complete &= gatherer_finish(writer->gatherer);
     profile->created = (double)g_get_real_time() / G_USEC_PER_SEC;
     profile_symbolise(profile);
+    struct store *store = store_begin(profile);
     profile_trace_calls(profile, gatherer_evidence(writer->gatherer));
     profile_attribute(profile, gatherer_evidence(writer->gatherer));
-    if (!profile_store(profile, output_stream(writer->output), error) ||
+    if (!store_finish(store, output_stream(writer->output), error) ||
         !output_commit(writer->output, error))
         return NULL;
     g_ptr_array_add(profile->paths, g_strdup(writer->path));

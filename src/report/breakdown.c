@@ -41,7 +41,11 @@ void breakdown_add(struct breakdown *breakdown, const void *subject, const struc
 {
     if (!cost)
         return;
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(breakdown->places, subject));
+    /* Neighbours mostly share a row. */
+    guint place = breakdown->rows->len;
+    if (!place || !breakdown->view->equal ||
+        !breakdown->view->equal(breakdown_row(breakdown, place - 1)->subject, subject))
+        place = GPOINTER_TO_UINT(g_hash_table_lookup(breakdown->places, subject));
     if (!place) {
         g_array_append_vals(breakdown->rows, &(struct row){.subject = subject}, 1);
         place = breakdown->rows->len;

@@ -36,8 +36,26 @@ static gboolean same_place(const void *left, const void *right)
     return !a_own && !b_own && (a == b || !function_is_unknown(a->function));
 }
 
+/* Stripped code has a place for each of its instructions, and most of them never wait. Those are
+ * left out, unless a finding could be about them. */
+static void gather_places(struct breakdown *breakdown)
+{
+    const struct profile *profile = breakdown->profile;
+    for (guint i = 0; i < profile->instructions->len; i++) {
+        const struct instruction *instruction = profile->instructions->pdata[i];
+        if (instruction->frame || cost_value(instruction->cost, breakdown->order) > 0 ||
+            !function_is_unknown(instruction->function))
+            breakdown_add(breakdown, instruction, instruction->cost);
+    }
+    for (guint i = 0; i < profile->patterns->len; i++) {
+        const struct pattern *pattern = profile->patterns->pdata[i];
+        if (!g_hash_table_contains(breakdown->places, pattern->instruction))
+            breakdown_add(breakdown, pattern->instruction, pattern->instruction->cost);
+    }
+}
+
 static const struct view place_view = {
-    .gather = gather_instructions, .hash = hash_place, .equal = same_place};
+    .gather = gather_places, .hash = hash_place, .equal = same_place};
 
 static void add_place(struct grid *grid, const struct breakdown *breakdown, struct sources *sources,
                       const struct instruction *instruction)

@@ -94,10 +94,9 @@ static void print_missing_lines_hint(const struct instruction *top, const struct
     if (top->frame || !module->path)
         return;
     if (module->lines_skipped)
-        page_paragraph(
-            page, STYLE_PLAIN, 0,
-            "The run was too short to be worth reading the lines of %s; --exact reads them.",
-            label_module(module));
+        page_paragraph(page, STYLE_PLAIN, 0,
+                       "%s took too little time for its lines to be read; --exact reads them.",
+                       label_module(module));
     else
         page_paragraph(page, STYLE_PLAIN, 0,
                        "For source lines in %s, build it with -g or install its debug symbols.",

@@ -98,8 +98,24 @@ static void end_unsized_at_next(struct function_table *table, GHashTable *unsize
     }
 }
 
+/* Sorts the few symbols from `sorted` on in among those before them. */
+static void merge_tail(struct function_table *table, guint sorted)
+{
+    guint left = table->symbols->len - sorted;
+    if (left == 0)
+        return;
+    struct function_symbol *all = symbol_at_index(table, 0);
+    g_autofree struct function_symbol *tail = g_memdup2(all + sorted, left * sizeof *tail);
+    qsort(tail, left, sizeof *tail, compare_symbols);
+    for (guint to = table->symbols->len; left > 0;)
+        all[--to] = sorted > 0 && compare_symbols(&all[sorted - 1], &tail[left - 1]) > 0
+                        ? all[--sorted]
+                        : tail[--left];
+}
+
 static void add_stubs(struct function_table *table)
 {
+    guint named = table->symbols->len;
     g_autoptr(GArray) stubs = plt_stubs(table->binary);
     for (guint i = 0; i < stubs->len; i++) {
         struct plt_stub *stub = &g_array_index(stubs, struct plt_stub, i);
@@ -117,7 +133,7 @@ static void add_stubs(struct function_table *table)
                                             .size = stub->size,
                                             .stub = true});
     }
-    g_array_sort(table->symbols, compare_symbols);
+    merge_tail(table, named);
 }
 
 struct function_table *function_table_read(struct binary *binary)
