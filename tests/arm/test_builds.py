@@ -65,6 +65,14 @@ def test_neon_is_used_only_where_it_exists(arch, trace, tmp_path, neon):
     assert ("IN: match_neon" in log.read_text()) == (neon == "on")
 
 
+def test_the_probes_loops_run(arch, tmp_path):
+    """What they time is the emulator, so only the caches' order can be known."""
+    found = json.loads(run(*emulated(arch), "probe", "--seconds", 1, "--format", "json",
+                           "-o", tmp_path / "found.ini"))
+    assert found["levels"][0]["latency_ns"] < found["levels"][-1]["latency_ns"]
+    assert "# measured" in run(*emulated(arch), "machines", tmp_path / "found.ini")
+
+
 @pytest.fixture(scope="module")
 def guest(arch, tmp_path_factory):
     """It has linefill, Valgrind, and test programs; on armhf, in Thumb and in Arm code."""

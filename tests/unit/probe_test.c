@@ -40,24 +40,27 @@ static char *random_machine(GRand *random)
     static const char *const prefetchers[] = {"none", "stride", "stream"};
     static const char *const names[] = {"l1d", "l2", "l3"};
     GString *text = g_string_new(NULL);
-    g_string_append_printf(text, "[core]\nclock=%uMHz\nwindow=%u\nmultiply=%u\n",
-                           between(random, 1000, 4000), 32 * between(random, 2, 7),
-                           between(random, 2, 6));
+    /* One draw to a call, since compilers evaluate arguments in different orders. */
+    g_string_append_printf(text, "[core]\nmultiply=%u\n", between(random, 2, 6));
+    g_string_append_printf(text, "window=%u\n", 32 * between(random, 2, 7));
+    g_string_append_printf(text, "clock=%uMHz\n", between(random, 1000, 4000));
     unsigned levels = between(random, 2, 3), kib = 4 * between(random, 2, levels == 2 ? 12 : 4);
     unsigned latency = between(random, 2, 5);
     for (unsigned i = 0; i < levels; i++) {
         g_string_append_printf(text, "[%s]\nsize=%uK\nways=%u\nline=64\nlatency=%u\n", names[i],
                                kib, i ? 16 : kib / 4, latency);
-        g_string_append_printf(text, "replacement=%s\ninclusion=%s\nprefetch=%s\nbuffers=%u\n",
-                               policies[between(random, 0, 1)], inclusions[between(random, 0, 1)],
-                               prefetchers[between(random, 0, 2)], i ? 0 : between(random, 4, 16));
+        g_string_append_printf(text, "buffers=%u\n", i ? 0 : between(random, 4, 16));
+        g_string_append_printf(text, "prefetch=%s\n", prefetchers[between(random, 0, 2)]);
+        g_string_append_printf(text, "inclusion=%s\n", inclusions[between(random, 0, 1)]);
+        g_string_append_printf(text, "replacement=%s\n", policies[between(random, 0, 1)]);
         kib *= between(random, 8, 10);
         latency = between(random, 3 * latency, 4 * latency);
     }
     g_string_append_printf(text, "[memory]\nlatency=%u\n", latency + between(random, 100, 200));
-    if (g_rand_boolean(random))
-        g_string_append_printf(text, "[dtlb]\nentries=%u\n[stlb]\nentries=256\nlatency=%u\n",
-                               16 * between(random, 1, 4), between(random, 3, 6));
+    if (g_rand_boolean(random)) {
+        g_string_append_printf(text, "[stlb]\nentries=256\nlatency=%u\n", between(random, 3, 6));
+        g_string_append_printf(text, "[dtlb]\nentries=%u\n", 16 * between(random, 1, 4));
+    }
     return g_string_free(text, FALSE);
 }
 
