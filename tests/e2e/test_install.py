@@ -1,5 +1,6 @@
 """`make install`, `make uninstall` and the Debian packages, from the tree that is already built."""
 import hashlib
+import os
 import re
 import shutil
 import subprocess
@@ -74,7 +75,8 @@ def packages(tmp_path_factory):
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("dpkg-dev is not installed")
     folder = tmp_path_factory.mktemp("packages")
-    run(ROOT / "packaging/build-debs", folder)
+    run(ROOT / "packaging/build-debs", folder,
+        env={**os.environ, "DEBFULLNAME": "R&D / builds", "DEBEMAIL": "builds@example.org"})
     trees = {}
     for deb in folder.glob("*.deb"):
         name = deb.name.split("_")[0]
@@ -112,6 +114,12 @@ def test_the_dkms_package_has_every_source(packages, linefill):
     for path in source.glob("*.[ch]"):
         needed.update(re.findall(r'#include "(.*)"', path.read_text()))
     assert len(needed) > 10 and needed <= files_in(source)
+
+
+def test_the_builder_is_the_maintainer(packages):
+    for tree in packages.values():
+        control = (tree / "DEBIAN/control").read_text()
+        assert "Maintainer: R&D / builds <builds@example.org>\n" in control
 
 
 def test_checksums_cover_every_file(packages):
