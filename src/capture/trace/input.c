@@ -45,7 +45,7 @@ static struct archive *new_archive(void)
 
 bool input_open(struct input *input, int fd, const char *name, GError **error)
 {
-    *input = (struct input){name, new_archive(), g_malloc(INPUT_BUFFER + 1), 0, false};
+    *input = (struct input){name, new_archive(), g_malloc0(INPUT_BUFFER + INPUT_SPARE), 0, false};
     if (archive_read_open_fd(input->archive, fd, INPUT_BUFFER) != ARCHIVE_OK)
         return unreadable(input, error);
     bool found;

@@ -4,12 +4,15 @@
 
 #include "base/error.h"
 
-enum { INPUT_BUFFER = 1 << 17 }; /* bytes; also the longest line */
+enum {
+    INPUT_BUFFER = 1 << 17, /* bytes; also the longest line */
+    INPUT_SPARE = 32,       /* bytes after it, for a reader to mark its end and look ahead */
+};
 
 struct input {
     const char *name; /* for messages */
     struct archive *archive;
-    char *bytes; /* with room for one more than INPUT_BUFFER */
+    char *bytes;
     size_t length;
     bool has_ended; /* nothing follows what is in the buffer */
 };

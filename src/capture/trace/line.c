@@ -141,15 +141,77 @@ static inline const char *next_line(const char *text)
     return text + 1 + (text[0] == '\r' && text[1] == '\n');
 }
 
-const char *line_read(struct line *line, enum trace_format format, const char *text)
+static const char *read_any_line(struct line *line, enum trace_format format, const char *text)
 {
     const char *first = text = skip_gap(text);
     line->fault = format == TRACE_DIN    ? read_din(line, &text)
                   : format == TRACE_XDIN ? read_xdin(line, &text)
                                          : read_lackey(line, &text);
-    if (G_UNLIKELY(line->fault))
+    if (line->fault)
         line->kind = is_remark(first) ? LINE_EMPTY : LINE_BAD;
     return next_line(text);
+}
+
+/* The kind of a line that starts as tools write it: "2 ", "r ", "I  " or " L ". Else LINE_BAD. */
+static inline enum line_kind usual_kind(enum trace_format format, const char *text)
+{
+    uint8_t first = text[0], second = text[1];
+    if (format == TRACE_LACKEY) /* of these two, one is a space and the other the letter */
+        return text[2] == ' ' && MIN(first, second) == ' ' ? LACKEY_KINDS[MAX(first, second)]
+                                                           : LINE_BAD;
+    if (second != ' ')
+        return LINE_BAD;
+    if (format == TRACE_XDIN)
+        return XDIN_KINDS[first];
+    return (unsigned)(first - '0') < G_N_ELEMENTS(DIN_KINDS) ? DIN_KINDS[first - '0'] : LINE_BAD;
+}
+
+/* Takes an access as tools write it, with single separators and a size of one digit.
+ * NULL for any other line. */
+G_ALWAYS_INLINE static inline const char *
+read_usual_line(struct line *line, enum trace_format format, const char *text)
+{
+    line->kind = usual_kind(format, text);
+    if (line->kind == LINE_BAD || line->kind >= LINE_CLEAN)
+        return NULL;
+    text += format == TRACE_LACKEY ? 3 : 2;
+    unsigned digits = hex_read(text, &line->address);
+    text += digits;
+    if (format == TRACE_DIN) {
+        line->address &= -(uint64_t)DIN_BYTES;
+        line->bytes = DIN_BYTES;
+    } else {
+        line->bytes = class_at(text + 1) - 1;
+        if (class_at(text) != CLASS_GAP || line->bytes - 1 >= (format == TRACE_XDIN ? 0xf : 9))
+            return NULL;
+        text += 2;
+    }
+    if (digits == 0 || class_at(text) != CLASS_END)
+        return NULL;
+    return G_LIKELY(*text == '\n') ? text + 1 : next_line(text);
+}
+
+G_ALWAYS_INLINE static inline size_t read_lines(struct line *lines, size_t most,
+                                                enum trace_format format, const char **text,
+                                                const char *end)
+{
+    const char *at = *text;
+    size_t count = 0;
+    for (; count < most && at < end; count++) {
+        lines[count].text = at;
+        const char *next = read_usual_line(&lines[count], format, at);
+        at = G_LIKELY(next) ? next : read_any_line(&lines[count], format, at);
+    }
+    *text = at;
+    return count;
+}
+
+size_t lines_read(struct line *lines, size_t most, enum trace_format format, const char **text,
+                  const char *end)
+{
+    return format == TRACE_DIN    ? read_lines(lines, most, TRACE_DIN, text, end)
+           : format == TRACE_XDIN ? read_lines(lines, most, TRACE_XDIN, text, end)
+                                  : read_lines(lines, most, TRACE_LACKEY, text, end);
 }
 
 /* I and M are in both formats that use letters, but lackey alone writes "I  400,4". */

@@ -1,10 +1,12 @@
 /* One line of a din, extended din or lackey trace.
  *
  * Fields are parted by spaces, tabs, commas, semicolons or quotes, and letters may be of either
- * case. A line ends at CR or LF, and the text that these functions are given has such an end. */
+ * case. A line ends at CR or LF, and the text that these functions are given has such an end.
+ * HEX_LOOK_AHEAD more bytes after it must be readable. */
 #ifndef LINEFILL_CAPTURE_TRACE_LINE_H
 #define LINEFILL_CAPTURE_TRACE_LINE_H
 
+#include "capture/trace/hex.h"
 #include "capture/trace/trace.h"
 
 enum line_kind {
@@ -22,11 +24,13 @@ struct line {
     enum line_kind kind;
     unsigned bytes; /* 0 to clean or invalidate the whole cache */
     uint64_t address;
+    const char *text;
     const char *fault; /* of a bad line */
 };
 
-/* Returns where the next line starts. */
-const char *line_read(struct line *line, enum trace_format format, const char *text);
+/* Reads up to `most` of the lines before `end`, and moves `*text` past them. Returns how many. */
+size_t lines_read(struct line *lines, size_t most, enum trace_format format, const char **text,
+                  const char *end);
 
 /* The format of the lines from `text` to `end`. Lines that are of no format do not count. */
 enum trace_format lines_format(const char *text, const char *end);

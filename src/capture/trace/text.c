@@ -7,21 +7,29 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { QUOTED_BYTES = 48 }; /* of a bad line */
+enum {
+    QUOTED_BYTES = 48, /* of a bad line */
+    BATCH_LINES = 128,
+};
 
+G_STATIC_ASSERT((int)INPUT_SPARE > (int)HEX_LOOK_AHEAD);
+
+static const uint64_t NO_SUCCESSOR = UINT64_MAX;
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
-struct known_block {
-    uint64_t key;       /* its access's shape and instruction */
-    uint32_t successor; /* the block that came after it last time */
+/* The last two blocks that came after one, the later first. A key is an access's shape and its
+ * instruction. */
+struct successors {
+    uint64_t keys[2];
+    uint32_t ids[2];
 };
 
 struct reader {
     struct trace *trace;
     struct regions *regions;
-    GArray *blocks;   /* by id */
-    struct table ids; /* a key to its block's id plus 1 */
-    uint32_t latest;
+    struct table ids;   /* a key to its block's id plus 1 */
+    GArray *successors; /* by a block's id plus 1; the first is for the start */
+    uint32_t latest;    /* a place in `successors` */
     uint64_t line_number;
     uint64_t instruction;        /* its address as the trace gives it; 0 before the first */
     uint64_t fitted_instruction; /* and in 48 bits */
@@ -38,29 +46,37 @@ static uint32_t define_block(const struct reader *reader, enum op_kind kind, uns
     return stream_put_block(reader->trace->writer, &builder, ENDS_PLAIN);
 }
 
+static void add_successors(struct reader *reader)
+{
+    struct successors none = {.keys = {NO_SUCCESSOR, NO_SUCCESSOR}};
+    g_array_append_val(reader->successors, none);
+}
+
 static uint32_t find_block(struct reader *reader, uint64_t key, enum op_kind kind, unsigned bytes)
 {
     uint64_t *id = table_get(&reader->ids, key);
     if (*id == 0) {
         *id = define_block(reader, kind, bytes) + 1;
-        g_array_append_val(reader->blocks, (struct known_block){.key = key});
+        add_successors(reader);
     }
-    g_array_index(reader->blocks, struct known_block, reader->latest).successor = *id - 1;
+    struct successors *next = &g_array_index(reader->successors, struct successors, reader->latest);
+    *next = (struct successors){{key, next->keys[0]}, {*id - 1, next->ids[0]}};
     return *id - 1;
 }
 
-/* Code mostly runs as it did last time. Trying that first spares a look-up in the table, whose
- * cache misses would take a quarter of the time. */
+/* Code mostly goes one of the ways that it went before. Trying those first spares a look-up in the
+ * table, whose cache misses would take a quarter of the time. */
 static inline void put_access(struct reader *reader, enum op_kind kind, unsigned bytes,
                               uint64_t address)
 {
     uint64_t key = access_shape(kind, bytes) | reader->fitted_instruction;
-    const struct known_block *blocks = (const struct known_block *)reader->blocks->data;
-    if (G_LIKELY(reader->blocks->len > 0 && blocks[blocks[reader->latest].successor].key == key))
-        reader->latest = blocks[reader->latest].successor;
-    else
-        reader->latest = find_block(reader, key, kind, bytes);
-    *stream_put(reader->trace->writer, STREAM_RUN, reader->latest, 1) = address;
+    const struct successors *next =
+        &g_array_index(reader->successors, struct successors, reader->latest);
+    uint32_t id = G_LIKELY(next->keys[0] == key) ? next->ids[0]
+                  : next->keys[1] == key         ? next->ids[1]
+                                                 : find_block(reader, key, kind, bytes);
+    reader->latest = id + 1;
+    *stream_put(reader->trace->writer, STREAM_RUN, id, 1) = address;
 }
 
 /* False if its address does not fit. */
@@ -95,23 +111,32 @@ static bool refuse(const struct reader *reader, const char *text, const char *fa
                    quoted, length > QUOTED_BYTES ? "..." : "", fault);
 }
 
+static bool put_lines(struct reader *reader, const struct line *lines, size_t count, GError **error)
+{
+    for (const struct line *line = lines; line < lines + count; line++) {
+        reader->line_number++;
+        if (line->kind == LINE_BAD)
+            return refuse(reader, line->text,
+                          reader->trace->format != TRACE_UNKNOWN
+                              ? line->fault
+                              : "this is no line of a din, extended din or lackey trace",
+                          error);
+        if (line->kind != LINE_EMPTY && !put_line(reader, line))
+            return refuse(reader, line->text, TOO_MANY_REGIONS, error);
+    }
+    return true;
+}
+
 static bool read_lines(struct reader *reader, const char *text, const char *end, GError **error)
 {
     struct trace *trace = reader->trace;
     if (trace->format == TRACE_UNKNOWN)
         trace->format = lines_format(text, end);
-    for (const char *next; text < end; text = next) {
-        struct line line;
-        next = line_read(&line, trace->format, text);
-        reader->line_number++;
-        if (line.kind == LINE_BAD)
-            return refuse(reader, text,
-                          trace->format != TRACE_UNKNOWN
-                              ? line.fault
-                              : "this is no line of a din, extended din or lackey trace",
-                          error);
-        if (line.kind != LINE_EMPTY && !put_line(reader, &line))
-            return refuse(reader, text, TOO_MANY_REGIONS, error);
+    while (text < end) {
+        struct line lines[BATCH_LINES];
+        size_t count = lines_read(lines, BATCH_LINES, trace->format, &text, end);
+        if (!put_lines(reader, lines, count, error))
+            return false;
     }
     return true;
 }
@@ -152,8 +177,9 @@ static bool read_buffers(struct reader *reader, struct input *input, GError **er
 
 bool text_replay(struct trace *trace, struct input *input, struct regions *regions, GError **error)
 {
-    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(struct known_block));
-    struct reader reader = {.trace = trace, .regions = regions, .blocks = blocks};
+    g_autoptr(GArray) successors = g_array_new(FALSE, FALSE, sizeof(struct successors));
+    struct reader reader = {.trace = trace, .regions = regions, .successors = successors};
+    add_successors(&reader);
     bool done = read_buffers(&reader, input, error);
     table_clear(&reader.ids);
     return done;
