@@ -43,6 +43,12 @@ function missKinds(level) {
     .map(([kind, share]) => pair(faint(`\u2003${kind}`), faint(percent(share)), "Of the misses"));
 }
 
+function victimsAmongMisses(level) {
+  const [clean, dirty] = ["victim", "writeback"].map((cause) => totalOf(`${level}.misses.${cause}`));
+  return clean > 0 && pair(faint("\u2003victims"), faint(percent(ratio(clean + dirty, totalOf(`${level}.misses`)))),
+    "Of the misses: lines evicted from the level above, which fetch nothing");
+}
+
 function levelBox(level) {
   const outcomes = [["hits", "compute"], ["merged", "l2"], ["misses", "dram"]]
     .map(([name, colour]) => ({ name, colour, value: totalOf(`${level}.${name}`) }));
@@ -50,7 +56,7 @@ function levelBox(level) {
     run.machine[level] && pair(faint("latency"), faint(`${count(run.machine[level].latency)} cycles`)),
     element("div.bar", {}, slicesOf(outcomes)),
     outcomes.map(({ name, colour }) => counted([swatch(colour), name], `${level}.${name}`)),
-    missKinds(level), totalOf(`${level}.prefetches`) && counted("prefetches", `${level}.prefetches`),
+    victimsAmongMisses(level), missKinds(level), totalOf(`${level}.prefetches`) && counted("prefetches", `${level}.prefetches`),
     waitFor(`stall_cycles.${level}`));
 }
 

@@ -79,7 +79,7 @@ static void add_service(const struct annotator *annotator, const struct cost *co
                    figure_share(ratio(served, accesses)).text);
     else
         grid_cell(annotator->grid, "");
-    if (accesses && !joins_fills && annotator->knows_machine)
+    if (accesses && !joins_fills && server != LEVEL_OTHER_CORE && annotator->knows_machine)
         grid_cellf(annotator->grid, "%.0f", latency_of(&annotator->machine, server));
     else
         grid_cell(annotator->grid, NULL);

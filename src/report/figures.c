@@ -19,6 +19,8 @@ enum level level_below(const struct profile *profile, enum level level)
 
 const char *level_label(enum level level)
 {
+    if (level == LEVEL_OTHER_CORE)
+        return "other core";
     return level == LEVEL_MEMORY ? "dram" : level_name(level);
 }
 
@@ -28,20 +30,39 @@ static uint64_t demand(const struct cost *cost, enum level level, enum tally by_
            cost_at_level(cost, level, by_cause + CAUSE_STORE);
 }
 
+/* The ledger has a stolen line as found below the private levels, which alone count the theft. */
 uint64_t served_by(const struct profile *profile, const struct cost *cost, enum level level)
 {
     enum level at = first_data_level(profile);
     if (at == LEVEL_MEMORY)
         return 0;
-    uint64_t unserved = demand(cost, at, TALLY_ACCESSES_BY);
+    uint64_t stolen =
+        MIN(cost_at_level(cost, at, TALLY_COHERENCE), demand(cost, at, TALLY_MISSES_BY));
+    if (level == LEVEL_OTHER_CORE)
+        return stolen;
+    uint64_t unserved = demand(cost, at, TALLY_ACCESSES_BY) - stolen;
     for (; at != LEVEL_MEMORY; at = level_below(profile, at)) {
         uint64_t found = demand(cost, at, TALLY_ACCESSES_BY) - demand(cost, at, TALLY_MISSES_BY);
-        found = MIN(found, unserved);
+        uint64_t stolen_here = cost_at_level(cost, at, TALLY_COHERENCE) ? 0 : MIN(stolen, found);
+        stolen -= stolen_here;
+        found = MIN(found - stolen_here, unserved);
         if (at == level)
             return found;
         unserved -= found;
     }
     return unserved;
+}
+
+uint64_t evicted_into(const struct cost *cost, enum level level, enum tally by_cause)
+{
+    return cost_at_level(cost, level, by_cause + CAUSE_VICTIM) +
+           cost_at_level(cost, level, by_cause + CAUSE_WRITEBACK);
+}
+
+uint64_t request_misses(const struct cost *cost, enum level level)
+{
+    uint64_t all = cost_at_level(cost, level, TALLY_MISSES);
+    return all - MIN(evicted_into(cost, level, TALLY_MISSES_BY), all);
 }
 
 uint64_t demand_misses(const struct profile *profile, const struct cost *cost)
@@ -62,7 +83,7 @@ enum level main_server(const struct profile *profile, const struct cost *cost)
             best = level;
         }
     }
-    return best;
+    return served_by(profile, cost, LEVEL_OTHER_CORE) > most ? LEVEL_OTHER_CORE : best;
 }
 
 double ratio(double part, double whole)

@@ -8,11 +8,14 @@
 /* Memory, where it follows the levels. */
 #define LEVEL_MEMORY LEVEL_COUNT
 
+/* What serves a line that another core's store took away. */
+#define LEVEL_OTHER_CORE (LEVEL_MEMORY + 1)
+
 /* Where loads and stores go first: l1d or l1. LEVEL_MEMORY if the profile has no levels. */
 enum level first_data_level(const struct profile *profile);
 enum level level_below(const struct profile *profile, enum level level);
 
-/* "l2", "dram" */
+/* "l2", "dram", "other core" */
 const char *level_label(enum level level);
 
 /* How many of a cost's loads and stores found their line, or its fill, at `level`. */
@@ -20,6 +23,13 @@ uint64_t served_by(const struct profile *profile, const struct cost *cost, enum 
 
 /* How many of them the first level did not serve. */
 uint64_t demand_misses(const struct profile *profile, const struct cost *cost);
+
+/* Of a level's accesses, misses or fills, those that are lines evicted from the level above. Each
+ * one that an exclusive level takes in is a miss there, though nothing waits for it. */
+uint64_t evicted_into(const struct cost *cost, enum level level, enum tally by_cause);
+
+/* The other misses: those of requests for a line. */
+uint64_t request_misses(const struct cost *cost, enum level level);
 
 /* Of the levels past the first, the one that served the most; the first if they served none. */
 enum level main_server(const struct profile *profile, const struct cost *cost);

@@ -55,36 +55,70 @@ static void print_verdict(const struct profile *profile, const struct page *page
     page_gap(page);
 }
 
+static const struct {
+    unsigned tally;
+    enum column_kind kind;
+    const char *title;
+} LEVEL_COLUMNS[] = {{TALLY_ACCESSES, COLUMN_NUMBER, "accesses"},
+                     {TALLY_HITS, COLUMN_NUMBER, "=    hits"},
+                     {TALLY_MERGED, COLUMN_NUMBER, "+  merged"},
+                     {TALLY_MISSES, COLUMN_NUMBER, "+  misses"},
+                     {TALLY_FILLS, COLUMN_DETAIL, "    fills"},
+                     {TALLY_FILLS_BY + CAUSE_PREFETCH, COLUMN_DETAIL, "by prefetch"},
+                     {TALLY_WRITEBACKS, COLUMN_DETAIL, "writebacks"}};
+
+static void add_level(struct grid *grid, const struct profile *profile, const struct cost *cost,
+                      enum level level, const char *suffix)
+{
+    grid_row(grid, STYLE_PLAIN);
+    grid_cellf(grid, "  %s%s", level_name(level), suffix);
+    for (size_t i = 0; i < G_N_ELEMENTS(LEVEL_COLUMNS); i++) {
+        enum metric metric = level_metric(level, LEVEL_COLUMNS[i].tally);
+        grid_cell(grid,
+                  profile_has(profile, metric) ? figure_count(profile, cost, metric).text : NULL);
+    }
+}
+
+/* Its misses would be taken for trips to memory, so the lines that it takes in get their own row.
+ */
+static void add_exclusive_level(struct grid *grid, const struct profile *profile, enum level level)
+{
+    struct cost requests = profile->total, victims = {0};
+    uint64_t *asked = &requests.values[level_metric(level, 0)];
+    uint64_t *taken = &victims.values[level_metric(level, 0)];
+    taken[TALLY_ACCESSES] = evicted_into(&requests, level, TALLY_ACCESSES_BY);
+    taken[TALLY_MISSES] = evicted_into(&requests, level, TALLY_MISSES_BY);
+    taken[TALLY_FILLS] = evicted_into(&requests, level, TALLY_FILLS_BY);
+    taken[TALLY_HITS] = MIN(taken[TALLY_ACCESSES] - taken[TALLY_MISSES], asked[TALLY_HITS]);
+    taken[TALLY_MERGED] = taken[TALLY_ACCESSES] - taken[TALLY_MISSES] - taken[TALLY_HITS];
+    taken[TALLY_WRITEBACKS] = asked[TALLY_WRITEBACKS];
+    for (unsigned tally = 0; tally < TALLY_COUNT; tally++)
+        asked[tally] -= MIN(taken[tally], asked[tally]);
+    add_level(grid, profile, &requests, level, " requests");
+    add_level(grid, profile, &victims, level, " victims");
+}
+
 static void print_levels(const struct profile *profile, const struct page *page)
 {
-    static const struct {
-        unsigned tally;
-        enum column_kind kind;
-        const char *title;
-    } columns[] = {{TALLY_ACCESSES, COLUMN_NUMBER, "accesses"},
-                   {TALLY_HITS, COLUMN_NUMBER, "=    hits"},
-                   {TALLY_MERGED, COLUMN_NUMBER, "+  merged"},
-                   {TALLY_MISSES, COLUMN_NUMBER, "+  misses"},
-                   {TALLY_FILLS, COLUMN_DETAIL, "    fills"},
-                   {TALLY_FILLS_BY + CAUSE_PREFETCH, COLUMN_DETAIL, "by prefetch"},
-                   {TALLY_WRITEBACKS, COLUMN_DETAIL, "writebacks"}};
     struct grid *grid = grid_new();
+    bool has_victims = false;
     grid_column(grid, COLUMN_TEXT, "");
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        grid_column(grid, columns[i].kind, columns[i].title);
+    for (size_t i = 0; i < G_N_ELEMENTS(LEVEL_COLUMNS); i++)
+        grid_column(grid, LEVEL_COLUMNS[i].kind, LEVEL_COLUMNS[i].title);
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
-        if (!profile_has_level(profile, level))
-            continue;
-        grid_row(grid, STYLE_PLAIN);
-        grid_cellf(grid, "  %s", level_name(level));
-        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-            enum metric metric = level_metric(level, columns[i].tally);
-            grid_cell(grid, profile_has(profile, metric)
-                                ? figure_count(profile, &profile->total, metric).text
-                                : NULL);
-        }
+        bool takes_victims =
+            cost_at_level(&profile->total, level, TALLY_ACCESSES_BY + CAUSE_VICTIM) > 0;
+        has_victims |= takes_victims;
+        if (takes_victims)
+            add_exclusive_level(grid, profile, level);
+        else if (profile_has_level(profile, level))
+            add_level(grid, profile, &profile->total, level, "");
     }
     grid_print(grid, page);
+    if (has_victims)
+        page_paragraph(
+            page, STYLE_PLAIN, 2,
+            "Victims are lines evicted from the level above: their misses fetch nothing.");
     page_gap(page);
 }
 

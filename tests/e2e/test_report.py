@@ -42,6 +42,27 @@ def test_first_screen(linefill, profile):
     assert "~" not in text
 
 
+def test_victims_are_told_from_an_exclusive_levels_requests(linefill, tmp_path):
+    level = {"accesses": 190, "accesses.load": 100, "accesses.victim": 60, "accesses.writeback": 30,
+             "hits": 95, "misses": 95, "misses.load": 5, "misses.victim": 60,
+             "misses.writeback": 30, "fills": 90, "fills.victim": 60, "fills.writeback": 30,
+             "merged": 0}
+    cost = {**CHASE, "memory.reads": 5, **{f"l2.{name}": count for name, count in level.items()}}
+    made_profile(tmp_path / "p.db", [("walk", [], cost)])
+    text = words(linefill("report").stdout)
+    assert "l2 requests 100 95 0 5 0 l2 victims 90 0 0 90 90" in text
+    assert "memory.reads" in text and "l2.misses" not in text
+    assert linefill.json("report")["total"]["l2.misses"] == 95
+
+
+@pytest.mark.parametrize("shared", [{}, {"l2.accesses": 100, "l2.accesses.load": 100,
+                                         "l2.hits": 100}], ids=["no shared level", "shared l2"])
+def test_stolen_lines_are_served_by_the_other_core(linefill, tmp_path, shared):
+    made_profile(tmp_path / "p.db", [("walk", [], {**CHASE, "l1d.coherence": 90, **shared})])
+    assert "100 l1d misses, 90% served by other core" in words(linefill("report").stdout)
+    assert "other core 90%" in words(linefill("annotate", "walk").stdout)
+
+
 @pytest.mark.parametrize("view, rows", [("function", 3), ("line", 5), ("instruction", 5),
                                         ("thread", 1), ("process", 1)])
 def test_rows_sum_to_the_total_in_json_and_csv(linefill, profile, view, rows):
