@@ -280,9 +280,12 @@ static bool is_system_header(const char *path)
         "/usr/include/*",      "/usr/*/include/*", "*/include/c++/*",
         "*/lib/gcc/*",         "*/lib/clang/*",    "/rustc/*",
         "*/lib/rustlib/src/*", "/rust/deps/*",     "*/sysroot/usr/include/*"};
+    /* Debian keeps Rust's library there. The rest, such as a kernel's tree, is the user's. */
+    if (g_str_has_prefix(path, "/usr/src/"))
+        return g_str_has_prefix(path, "/usr/src/rustc-");
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
         if (g_pattern_match_simple(patterns[i], path))
-            return !g_str_has_prefix(path, "/usr/src/");
+            return true;
     return false;
 }
 

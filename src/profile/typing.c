@@ -5,6 +5,7 @@
 enum {
     TELLING_TOUCHES = 8,    /* the costliest instructions */
     ENOUGH_SIGHTINGS = 4,   /* for an instruction's period to mean something */
+    MOST_UNROLLED = 4,      /* copies of a loop's body */
     LARGEST_ELEMENT = 1024, /* bytes, of an element with no type */
 };
 
@@ -56,7 +57,25 @@ static uint64_t apparent_size(const struct subject *subject)
     return subject->block_bytes;
 }
 
-/* Of the structs of the right size that the code has pointers to, the one that fits best. */
+/* Of the structs of that size, or of a block's, the one that fits best. NULL for a tie. */
+static const struct layout *best_fit(const struct subject *subject, const GPtrArray *layouts,
+                                     uint64_t bytes)
+{
+    const struct layout *best = NULL;
+    double most = AGREEMENT;
+    for (guint i = 0; i < layouts->len; i++) {
+        const struct layout *layout = layouts->pdata[i];
+        bool has_size = layout->bytes == bytes || layout->bytes == subject->block_bytes;
+        double agreement = has_size ? agreement_with(subject, layout) : 0;
+        if (agreement >= most)
+            best = agreement > most ? layout : NULL;
+        most = MAX(most, agreement);
+    }
+    return best;
+}
+
+/* One of the structs that the code has pointers to. In an unrolled loop, each instruction steps
+ * over several of them. */
 static const struct layout *type_in_reach(const struct subject *subject, struct namer *namer)
 {
     g_autoptr(GPtrArray) layouts = g_ptr_array_new();
@@ -66,16 +85,9 @@ static const struct layout *type_in_reach(const struct subject *subject, struct 
         namer_add_types_in_reach(
             namer, ((struct touch_seen *)subject->touches->pdata[i])->instruction, layouts);
     const struct layout *best = NULL;
-    double most = AGREEMENT;
-    for (guint i = 0; i < layouts->len; i++) {
-        const struct layout *layout = layouts->pdata[i];
-        bool has_size =
-            layout->bytes == apparent_size(subject) || layout->bytes == subject->block_bytes;
-        double agreement = has_size ? agreement_with(subject, layout) : 0;
-        if (agreement >= most)
-            best = agreement > most ? layout : NULL;
-        most = MAX(most, agreement);
-    }
+    uint64_t step = apparent_size(subject);
+    for (unsigned copies = 1; !best && copies <= MOST_UNROLLED && step % copies == 0; copies *= 2)
+        best = best_fit(subject, layouts, step / copies);
     return best;
 }
 

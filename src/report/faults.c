@@ -61,7 +61,7 @@ static enum level level_outgrown(const struct suspect *suspect)
     enum level level = first_level(suspect);
     for (enum level next = level_below(suspect->profile, level);
          next != LEVEL_MEMORY &&
-         tally(suspect, next, TALLY_MISSES) >=
+         request_misses(&suspect->cost, next) >=
              LARGE_PART * tally(suspect, first_level(suspect), TALLY_MISSES);
          next = level_below(suspect->profile, next))
         level = next;
@@ -129,6 +129,7 @@ static enum level conflict_level(const struct suspect *suspect)
     for (enum level level = first; level != LEVEL_MEMORY;
          level = level_below(suspect->profile, level))
         if ((level == first || aliases) &&
+            request_misses(&suspect->cost, level) >= MOST * tally(suspect, first, TALLY_MISSES) &&
             tally(suspect, level, TALLY_CONFLICT) >= MOST * tally(suspect, first, TALLY_MISSES) &&
             miss_share(suspect, level, TALLY_CONFLICT) >= MOST)
             return level;
@@ -155,11 +156,12 @@ static char *conflict_evidence(const struct suspect *suspect)
             suspect->machine->levels[level].ways));
 }
 
-/* A period shorter than the stride means that it comes back for what it stepped over. */
+/* A period shorter than the stride means that it comes back for what it stepped over. With none,
+ * it goes from block to block, and always to the same place in each. */
 static double stride_stake(const struct suspect *suspect)
 {
     uint64_t step = stride(suspect), period = suspect->pattern->period;
-    bool holds = step >= line_bytes(suspect) && period < step &&
+    bool holds = step >= line_bytes(suspect) && period > 0 && period < step &&
                  (period < line_bytes(suspect) ? wastes_lines(suspect) : step >= PREFETCH_REACH);
     return holds ? stall(suspect) : 0;
 }

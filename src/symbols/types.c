@@ -172,17 +172,25 @@ struct function_facts types_function(struct types *types, uint64_t address, unsi
     return facts;
 }
 
+/* NULL too if the line declares pointers to different types, since any could hold the block. */
 static const struct layout *declared_in(struct types *types, Dwarf_Die *scope, unsigned line)
 {
     Dwarf_Die die;
+    const struct layout *found = NULL;
+    bool has_pointer = false;
     for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
         int declared;
         bool is_pointer;
-        if (dwarf_tag(&die) == DW_TAG_variable && dwarf_decl_line(&die, &declared) == 0 &&
-            (unsigned)declared == line && pointee_of(types, &die, &is_pointer))
-            return pointee_of(types, &die, &is_pointer);
+        if (dwarf_tag(&die) != DW_TAG_variable || dwarf_decl_line(&die, &declared) != 0 ||
+            (unsigned)declared != line)
+            continue;
+        const struct layout *layout = pointee_of(types, &die, &is_pointer);
+        if (is_pointer && has_pointer && layout != found)
+            return NULL;
+        found = is_pointer ? layout : found;
+        has_pointer |= is_pointer;
     }
-    return NULL;
+    return found;
 }
 
 const struct layout *types_declared_at(struct types *types, uint64_t address, unsigned depth,
@@ -208,6 +216,21 @@ static bool has_layout_like(const GPtrArray *layouts, const struct layout *layou
     return false;
 }
 
+/* The struct that `die` points to, directly or as a table of pointers does; or NULL. */
+static const struct layout *struct_behind(struct types *types, Dwarf_Die *die)
+{
+    Dwarf_Die at = *die, type;
+    for (unsigned depth = 0; depth < DEEPEST_MEMBER; depth++) {
+        bool is_pointer;
+        const struct layout *layout = pointee_of(types, &at, &is_pointer);
+        if (layout && layout->members->len > 0)
+            return layout;
+        if (!die_type(&at, &type) || (die_peel(&type, &at) != DW_TAG_array_type && !is_pointer))
+            break;
+    }
+    return NULL;
+}
+
 /* `parent` is a scope or a struct. A scope's pointers are followed to their structs' members. */
 static void add_pointees(struct types *types, Dwarf_Die *parent, GPtrArray *layouts, unsigned depth)
 {
@@ -217,12 +240,11 @@ static void add_pointees(struct types *types, Dwarf_Die *parent, GPtrArray *layo
         if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter && tag != DW_TAG_member &&
             tag != DW_TAG_inheritance)
             continue;
-        bool is_pointer;
-        const struct layout *layout = pointee_of(types, &die, &is_pointer);
-        if (layout && layout->members->len > 0 && !has_layout_like(layouts, layout))
+        const struct layout *layout = struct_behind(types, &die);
+        if (layout && !has_layout_like(layouts, layout))
             g_ptr_array_add(layouts, (void *)layout);
-        bool is_entered = is_pointer ? depth == 0 && find_pointee(&die, &type, &is_pointer)
-                                     : die_type(&die, &type);
+        bool is_pointer, has_pointee = find_pointee(&die, &type, &is_pointer);
+        bool is_entered = is_pointer ? depth == 0 && has_pointee : die_type(&die, &type);
         if (is_entered && depth < DEEPEST_MEMBER && tag_is_struct(die_peel(&type, &type)))
             add_pointees(types, &type, layouts, depth + 1);
     }

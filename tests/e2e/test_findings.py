@@ -1,6 +1,8 @@
 """Findings, objects, fields and call paths, from real runs on a machine with small caches."""
 import re
+import shutil
 import sqlite3
+import subprocess
 
 import pytest
 from conftest import ROOT
@@ -26,6 +28,7 @@ def data_rows(linefill, view):
 @pytest.mark.parametrize("case, kind", [
     ("tree_search", "pointer-chase"), ("index_cycle", "pointer-chase"),
     ("global_records", "poor-line-use"), ("one_channel", "poor-line-use"),
+    ("boxed_records", "poor-line-use"),
     ("down_columns", "large-stride"), ("transpose", "large-stride"),
     ("aligned_rows", "set-conflict"), ("aligned_arrays", "set-conflict"),
     ("histogram", "capacity"), ("many_pages", "tlb"), ("copies", "bandwidth"),
@@ -36,6 +39,15 @@ def test_the_top_finding_is_the_programs_fault(linefill, build, case, kind):
     assert (top["kind"], top["function"]) == (kind, case)
     assert top["file"].endswith("faults.c") and top["line"] > 0
     assert f"{kind} (" in screen and "Try: " in screen
+
+
+def test_an_exclusive_level_that_holds_the_data_is_not_blamed(linefill, build):
+    l3 = [word for setting in ("size=16M", "ways=16", "line=64", "inclusion=exclusive",
+                                  "latency=150")
+          for word in ("--set", f"l3.{setting}")]
+    profile(linefill, build(FAULTS), "histogram", options=l3)
+    texts = {finding["kind"]: finding["text"] for finding in linefill.json("report")["findings"]}
+    assert "does not fit in the 256 KiB of l2" in texts["capacity"]
 
 
 def test_prefetches_of_the_wrong_address_are_wasted(linefill, build):
@@ -88,6 +100,24 @@ def test_a_static_program_is_named_past_its_wrapper(linefill, build):
     top = data_rows(linefill, "object")[0]
     assert (top["function"], top["line"]) == ("histogram", line_of(FAULTS, "*bins = filled"))
     assert top["bytes"] == 2 << 20
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-static"])
+def test_posix_memalign_gives_an_object(linefill, build, flags):
+    profile(linefill, build(FAULTS, flags), "boxed_records")
+    top = data_rows(linefill, "field")[0]
+    assert top["object"] == f"posix_memalign at faults.c:{line_of(FAULTS, 'posix_memalign')}"
+    assert (top["blocks"], top["field"]) == (1 << 15, "money.owed")
+
+
+@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
+def test_a_rust_vector_is_named_by_the_users_line_and_has_fields(linefill, tmp_path):
+    source = f"{FOLDER}/slices.rs"
+    subprocess.run(["rustc", "-O", "-g", "--out-dir", tmp_path, ROOT / source], check=True)
+    profile(linefill, tmp_path / "slices")
+    rows = data_rows(linefill, "field")
+    assert rows[0]["object"] == f"malloc at slices.rs:{line_of(source, '// the nodes')}"
+    assert {"value", "next"} <= {row["field"] for row in rows if row["type"] == "Node"}
 
 
 def test_with_no_dwarf_fields_are_offsets(linefill, build):

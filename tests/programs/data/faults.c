@@ -84,6 +84,21 @@ CASE global_records(void)
     return sum > 0;
 }
 
+CASE boxed_records(void)
+{
+    static struct account *boxes[MANY];
+    double sum = 0;
+    for (int i = 0; i < MANY; i++) {
+        if (posix_memalign((void **)&boxes[i], 16, sizeof **boxes))
+            return 0;
+        boxes[i]->money.owed = pick(100);
+    }
+    for (int round = 0; round < 24; round++)
+        for (int i = 0; i < MANY; i++)
+            sum += boxes[i]->money.owed;
+    return sum > 0;
+}
+
 CASE one_channel(void)
 {
     volatile float *samples = filled(sizeof(float) * 16 * MANY);
@@ -306,7 +321,7 @@ int main(int argc, char **argv)
         NAMED(aligned_arrays), NAMED(histogram),      NAMED(many_pages),     NAMED(copies),
         NAMED(prefetch_near),  NAMED(prefetch_askew), NAMED(prefetch_ahead), NAMED(untouched),
         NAMED(neighbours),     NAMED(one_counter),    NAMED(own_lines),      NAMED(small_list),
-        NAMED(checksum),       NAMED(sorting)};
+        NAMED(checksum),       NAMED(sorting),        NAMED(boxed_records)};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
             return printf("%ld\n", cases[i].run()) < 0;
