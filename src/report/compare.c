@@ -14,6 +14,7 @@ struct region {
 
 struct line {
     const struct instruction *example;
+    const struct frame *frame;
     uint32_t text_hash;
     uint64_t value;
 };
@@ -62,22 +63,39 @@ static struct line *line_of(struct region *region, enum side side, const struct 
     struct line *line = g_tree_lookup(region->lines[side], number);
     if (!line) {
         line = g_new(struct line, 1);
-        *line = (struct line){instruction, frame ? frame->text_hash : 0, 0};
+        *line = (struct line){instruction, frame, frame ? frame->text_hash : 0, 0};
         g_tree_insert(region->lines[side], number, line);
         region->lacks_text |= number && !line->text_hash;
     }
     return line;
 }
 
-static void gather_side(GHashTable *regions, const struct profile *profile, enum side side,
-                        enum metric metric, bool by_line)
+static bool skipped_lines(const struct profile *profile, const char *path)
 {
+    for (guint i = 0; i < profile->modules->len; i++) {
+        const struct module *module = profile->modules->pdata[i];
+        if (module->lines_skipped && g_strcmp0(module->path, path) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void gather_side(GHashTable *regions, const struct profile *const profiles[SIDES],
+                        enum side side, enum metric metric, bool by_line)
+{
+    const struct profile *profile = profiles[side];
+    g_autofree bool *has_lines = g_new(bool, profile->modules->len);
+    for (guint i = 0; i < profile->modules->len; i++) {
+        const struct module *module = profile->modules->pdata[i];
+        has_lines[i] = by_line && !skipped_lines(profiles[!side], module->path);
+    }
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < profile->functions->len; i++)
         g_ptr_array_add(keys, function_key(profile->functions->pdata[i]));
     for (guint i = 0; i < profile->instructions->len; i++) {
         const struct instruction *instruction = profile->instructions->pdata[i];
-        const struct frame *frame = by_line ? frame_own(instruction->frame) : NULL;
+        const struct frame *frame =
+            has_lines[instruction->function->module->id - 1] ? frame_own(instruction->frame) : NULL;
         struct region *region =
             region_of(regions, keys->pdata[instruction->function->id - 1], frame);
         line_of(region, side, frame, instruction)->value += cost_value(instruction->cost, metric);
@@ -105,6 +123,7 @@ static void pair_side(const struct region *region, enum side side, GHashTable *p
         g_hash_table_insert(places, key, GUINT_TO_POINTER(place));
         struct change *change = &g_array_index(changes, struct change, place - 1);
         change->example[side] = line->example;
+        change->line[side] = line->frame;
         change->value[side] = line->value;
     }
 }
@@ -136,7 +155,7 @@ GArray *compare_places(const struct profile *const profiles[SIDES], enum metric 
     g_autoptr(GHashTable) regions =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_region);
     for (enum side side = OLD; side < SIDES; side++)
-        gather_side(regions, profiles[side], side, metric, by_line);
+        gather_side(regions, profiles, side, metric, by_line);
     GArray *changes = g_array_new(FALSE, TRUE, sizeof(struct change));
     g_hash_table_foreach(regions, pair_region, changes);
     g_array_sort(changes, largest_first);

@@ -97,18 +97,18 @@ static const struct instruction *latest(const struct change *change)
     return change->example[change->example[NEW] ? NEW : OLD];
 }
 
-static const struct frame *frame_on(const struct change *change, enum side side)
+static const struct frame *latest_line(const struct change *change)
 {
-    return change->example[side] ? frame_own(change->example[side]->frame) : NULL;
+    return change->line[change->example[NEW] ? NEW : OLD];
 }
 
-static char *change_label(const struct change *change, bool by_line)
+static char *change_label(const struct change *change)
 {
-    const struct frame *frame = by_line ? frame_own(latest(change)->frame) : NULL;
+    const struct frame *frame = latest_line(change);
     if (!frame)
         return label_function(latest(change)->function);
     g_autofree char *line = label_line(frame), *owner = label_owner(latest(change));
-    const struct frame *old = frame_on(change, OLD);
+    const struct frame *old = change->line[OLD];
     if (old && old->line != frame->line)
         return g_strdup_printf("%s (was %u)  %s", line, old->line, owner);
     return g_strdup_printf("%s%s  %s", line, change->example[NEW] ? "" : " (old)", owner);
@@ -133,7 +133,7 @@ static void print_places(const struct diff *diff, bool by_line, const struct pag
     double least = diff->top == G_MAXUINT ? 1 : WORTH_A_ROW * size_of(&all[0]);
     struct grid *grid = new_grid(title);
     for (guint i = 0; i < MIN(changes->len, diff->top) && size_of(&all[i]) >= least; i++) {
-        g_autofree char *label = change_label(&all[i], by_line);
+        g_autofree char *label = change_label(&all[i]);
         add_row(grid, diff, diff->metric, all[i].value, label);
     }
     grid_print(grid, page);
@@ -177,10 +177,10 @@ static json_t *describe_change(const struct change *change, bool by_line)
     json_t *row = json_pack("{s:s, s:I, s:I}", "function", latest(change)->function->name, "old",
                             (json_int_t)change->value[OLD], "new", (json_int_t)change->value[NEW]);
     if (by_line) {
-        const struct frame *frame = frame_own(latest(change)->frame);
+        const struct frame *frame = latest_line(change);
         json_object_set_new(row, "file", json_text(frame ? frame->file->name : NULL));
-        json_object_set_new(row, "old_line", describe_line(frame_on(change, OLD)));
-        json_object_set_new(row, "new_line", describe_line(frame_on(change, NEW)));
+        json_object_set_new(row, "old_line", describe_line(change->line[OLD]));
+        json_object_set_new(row, "new_line", describe_line(change->line[NEW]));
     }
     return row;
 }

@@ -230,6 +230,15 @@ def test_diff_follows_lines_that_moved(linefill, tmp_path):
     assert pairs(old, cycles(tmp_path / "no text", (10, 8), (21, 9))) == {(5, 8, 0), (6, 9, 1)}
 
 
+def test_diff_goes_by_function_where_one_side_skipped_the_lines(linefill, tmp_path):
+    old = cycles(tmp_path / "old", (10, 5), (20, 6))
+    new = made_profile(tmp_path / "new", [("walk", [], {"cycles": 31})])
+    with closing(sqlite3.connect(new)) as database, database:
+        database.execute("UPDATE module SET lines_skipped = 1")
+    [row] = linefill.json("diff", old, new)["rows"]
+    assert (row["old"], row["new"], row["old_line"]) == (30, 31, None)
+
+
 def test_diff_warns_of_other_machines_and_libraries(linefill, tmp_path):
     old = cycles(tmp_path / "old", (1, 1), module=("/lib/libz.so.1.2", "aa"))
     new = cycles(tmp_path / "new", (1, 1), module=("/lib/libz.so.1.3", "bb"), machine="zen3")
