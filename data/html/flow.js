@@ -43,20 +43,31 @@ function missKinds(level) {
     .map(([kind, share]) => pair(faint(`\u2003${kind}`), faint(percent(share)), "Of the misses"));
 }
 
-function victimsAmongMisses(level) {
+// Each line that an exclusive level takes in is one of its misses in the ledger, but fetches nothing.
+function victimsInto(level) {
   const [clean, dirty] = ["victim", "writeback"].map((cause) => totalOf(`${level}.misses.${cause}`));
-  return clean > 0 && pair(faint("\u2003victims"), faint(percent(ratio(clean + dirty, totalOf(`${level}.misses`)))),
-    "Of the misses: lines evicted from the level above, which fetch nothing");
+  return clean > 0 ? clean + dirty : 0;
+}
+
+function missesApart(level, misses, victims) {
+  return [pair([swatch("dram"), "misses"], count(misses), `${level}.misses, less the lines taken in: ${exact(misses)}`),
+    pair([swatch("other"), "taken in"], count(victims), `Victims and writebacks from the level above: ${exact(victims)}`)];
 }
 
 function levelBox(level) {
-  const outcomes = [["hits", "compute"], ["merged", "l2"], ["misses", "dram"]]
+  const victims = victimsInto(level);
+  const misses = totalOf(`${level}.misses`) - victims;
+  const found = [["hits", "compute"], ["merged", "l2"]]
     .map(([name, colour]) => ({ name, colour, value: totalOf(`${level}.${name}`) }));
+  const outcomes = [...found, { name: "misses", colour: "dram", value: misses },
+    { name: "taken in", colour: "other", value: victims }];
   return element("div.box", {}, levelTitle(level),
     run.machine[level] && pair(faint("latency"), faint(`${count(run.machine[level].latency)} cycles`)),
     element("div.bar", {}, slicesOf(outcomes)),
-    outcomes.map(({ name, colour }) => counted([swatch(colour), name], `${level}.${name}`)),
-    victimsAmongMisses(level), missKinds(level), totalOf(`${level}.prefetches`) && counted("prefetches", `${level}.prefetches`),
+    found.map(({ name, colour }) => counted([swatch(colour), name], `${level}.${name}`)),
+    victims ? missesApart(level, misses, victims)
+      : [counted([swatch("dram"), "misses"], `${level}.misses`), ...missKinds(level)],
+    totalOf(`${level}.prefetches`) && counted("prefetches", `${level}.prefetches`),
     waitFor(`stall_cycles.${level}`));
 }
 
