@@ -30,10 +30,10 @@ struct loader {
 
     /* SQLite has no checksums, but these must agree. */
     struct cost stated;
-    union cost_room room;
     struct cost by_instruction;
     struct cost by_thread;
     struct cost by_field; /* if there are any */
+    union cost_room room;
 };
 
 static uint64_t take_integer(struct loader *loader)

@@ -42,9 +42,8 @@ def test_the_top_finding_is_the_programs_fault(linefill, build, case, kind):
 
 
 def test_an_exclusive_level_that_holds_the_data_is_not_blamed(linefill, build):
-    l3 = [word for setting in ("size=16M", "ways=16", "line=64", "inclusion=exclusive",
-                                  "latency=150")
-          for word in ("--set", f"l3.{setting}")]
+    l3 = [f"--set=l3.{setting}"
+          for setting in "size=16M ways=16 line=64 inclusion=exclusive latency=150".split()]
     profile(linefill, build(FAULTS), "histogram", options=l3)
     texts = {finding["kind"]: finding["text"] for finding in linefill.json("report")["findings"]}
     assert "does not fit in the 256 KiB of l2" in texts["capacity"]
