@@ -5,3 +5,10 @@ target_sources(linefill_model PRIVATE ${analysis})
 # The general path for a miss is many small functions, which -O3 inlines.
 set_source_files_properties(access.c levels.c paging.c PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+
+# plain_suits checks the CPU before these run.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  file(GLOB plain CONFIGURE_DEPENDS plain_*.c)
+  set_source_files_properties(${plain} PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2")
+endif()

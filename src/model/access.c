@@ -58,14 +58,16 @@ static uint64_t *miss(struct hierarchy *h, struct node *node, uint64_t *set, uin
     return way;
 }
 
-static void remember(struct hierarchy *h, struct node *node, uint64_t access, const uint64_t *way)
+static void remember(struct hierarchy *h, struct node *node, enum op_kind kind, uint64_t address,
+                     const uint64_t *way)
 {
     struct shortcut *shortcut = node->shortcut;
-    bool is_fifo = node->cache.replacement == REPLACE_FIFO;
-    struct stamps stamps = {is_fifo ? &shortcut->unused_stamp : cache_stamp(&node->cache, way),
+    struct stamps stamps = {node->cache.replacement == REPLACE_FIFO
+                                ? UNUSED_STAMP
+                                : shortcut_stamp_of(shortcut, cache_stamp(&node->cache, way)),
                             h->page_stamp};
-    access_remember(h, shortcut, access, stamps, kinds_follows(&node->kinds, cache_key(*way)),
-                    shortcut->shift);
+    access_remember(h, shortcut, kind, address, stamps,
+                    kinds_follows(&node->kinds, cache_key(*way)), shortcut->shift);
 }
 
 static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, enum cause cause,
@@ -91,7 +93,7 @@ static void use_line(struct hierarchy *h, struct node *node, enum op_kind kind, 
     } else if (way && cause <= CAUSE_FETCH) {
         *way |= kind == OP_STORE ? TAG_DIRTY : 0;
         if (!snoop.is_contested && address <= STREAM_ADDRESS_MASK)
-            remember(h, node, address | access_shape(kind, 1), way);
+            remember(h, node, kind, address, way);
     }
     if (h->lesson_count)
         levels_prefetch(h);
@@ -112,18 +114,16 @@ static void stream_line(struct hierarchy *h, struct node *node, uint64_t address
     add_pressure(h, STALL_BANDWIDTH, h->latency[node->level]);
 }
 
-/* Returns the address whose lines hold the data. */
-static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t address)
+uint64_t access_translate(struct hierarchy *h, enum op_kind kind, uint64_t address)
 {
-    struct shortcut *shortcut = &h->core->shortcut;
-    uint64_t key =
-        shortcut_page_key(kind == OP_FETCH ? address | access_shape(OP_FETCH, 1) : address);
-    struct shortcut_page *entry = &shortcut->pages[shortcut_page_place(key)];
-    if (G_LIKELY(entry->key == key)) {
-        *(h->page_stamp = entry->stamp) = ++h->clock;
+    struct shortcut *shortcut = h->core->shortcut;
+    uint64_t key = shortcut_page_key(kind, address);
+    const struct shortcut_page *entry = shortcut_page(shortcut, key);
+    if (LIKELY(entry->key == key)) {
+        shortcut->stamps[h->page_stamp = entry->stamp] = ++h->clock;
         return address;
     }
-    uint64_t *stamp = &shortcut->unused_stamp;
+    uint32_t stamp = UNUSED_STAMP;
     if (kind != OP_FETCH && h->machine->dtlb.entries) {
         const struct span *span = pages_span(&h->pages, address);
         stamp = paging_translate(h, address, span);
@@ -135,8 +135,17 @@ static uint64_t translate(struct hierarchy *h, enum op_kind kind, uint64_t addre
             pages_change(&h->pages, (struct stream_range){address, 1}, PAGE_UNWRITTEN, 0);
         }
     }
-    *entry = (struct shortcut_page){key, h->page_stamp = stamp};
+    access_remember_page(h, key, h->page_stamp = stamp, shortcut->shift);
     return address;
+}
+
+void access_use_line(struct hierarchy *h, enum op_kind kind, uint64_t address, unsigned bytes)
+{
+    struct node *node = kind == OP_FETCH ? h->core->fetch : h->core->data;
+    if (kind == OP_STREAMING_STORE)
+        stream_line(h, node, address);
+    else
+        use_line(h, node, kind, access_cause(kind), address, bytes);
 }
 
 void access_take(struct hierarchy *h, uint32_t place)
@@ -158,11 +167,8 @@ void access_take(struct hierarchy *h, uint32_t place)
     }
     while (node) {
         uint64_t line_end = MIN((address | (node->spec->line - 1)) + 1, end);
-        uint64_t held_at = translate(h, kind, address);
-        if (kind == OP_STREAMING_STORE)
-            stream_line(h, node, held_at);
-        else
-            use_line(h, node, kind, cause, held_at, line_end - address);
+        uint64_t held_at = access_translate(h, kind, address);
+        access_use_line(h, kind, held_at, line_end - address);
         if (line_end == end)
             return;
         address = line_end;

@@ -7,23 +7,17 @@
 #include "model/code.h"
 #include "model/counts.h"
 
-/* Compiles a function twice, and picks at run time. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
-#define HOT_LOOP __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define HOT_LOOP
-#endif
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* About 12,000 instructions: long beside the core's window, and small enough to stay in L2. Only
  * code with very long blocks meets the limit on accesses. */
-enum { BATCH_BLOCKS = 2048, BATCH_ACCESSES = 32768 };
+enum { BATCH_BLOCKS = 2048, BATCH_ACCESSES = 24576 };
 
 /* The largest block, fetched through the shortest lines. */
 enum {
     LARGEST_BLOCK = BLOCK_MAX_OPS + BLOCK_MAX_INSTRUCTIONS * (UINT8_MAX / MACHINE_MIN_LINE + 1) + 1
 };
+
+/* Short blocks are added without a look at the limit. */
+enum { ACCESS_ROOM = BATCH_ACCESSES + LARGEST_BLOCK + (BATCH_BLOCKS + 1) * ACCESS_GROUP };
 
 enum event_type {
     EVENT_STLB_HIT,
@@ -55,13 +49,14 @@ struct sharing {
     bool is_true; /* the access overlaps bytes that were written */
 };
 
-/* The words that follow a call or a return. Its mark is its block's place and WATCH_ flags. */
+/* A call or a return. */
 struct transfer {
     uint64_t stack;
-    uint64_t result;
+    uint64_t result; /* of a return */
+    uint32_t block;
+    uint16_t place; /* of its block; in a batch that is not timed, some place near that */
+    bool is_call;
 };
-
-enum { TRANSFER_PLACE_SHIFT = 8 };
 
 /* A STREAM_ALLOCATOR, which came before the block at `place`. */
 struct allocator_call {
@@ -90,6 +85,7 @@ struct batch {
     uint32_t block_count;
     uint32_t access_count;
     uint32_t instructions;
+    bool is_cut_short; /* by BATCH_ACCESSES */
     uint64_t pressure; /* the sum of its rows' */
     struct event *events;
     uint32_t event_count;
@@ -97,14 +93,13 @@ struct batch {
     GArray *sharings;
     uint32_t blocks[BATCH_BLOCKS];
     bool mispredicted[BATCH_BLOCKS]; /* the way into each block */
-    uint64_t accesses[BATCH_ACCESSES + LARGEST_BLOCK + 2 * ACCESS_GROUP];
-    uint32_t access_ids[BATCH_ACCESSES + LARGEST_BLOCK + 2 * ACCESS_GROUP];
+    uint64_t accesses[ACCESS_ROOM];
+    uint32_t access_ids[ACCESS_ROOM];
 
     /* For model/analysis. The core fills `progress` and `delays`. */
     GArray *allocator_calls;
     uint32_t transfer_count;
     uint32_t delay_count;
-    uint32_t transfer_marks[BATCH_BLOCKS];
     struct transfer transfers[BATCH_BLOCKS];
     struct progress progress[BATCH_BLOCKS];
     struct delay delays[BATCH_ACCESSES];
@@ -116,13 +111,8 @@ void batch_empty(struct batch *batch);
 
 static inline bool batch_is_full(const struct batch *batch)
 {
-    return batch->block_count == BATCH_BLOCKS || batch->access_count >= BATCH_ACCESSES;
+    return batch->block_count == BATCH_BLOCKS || batch->is_cut_short;
 }
-
-/* Unpacks and counts runs. Stops near `end`, when the batch is full, or at any other message, a
- * malformed run, or a block with one of the `watch` flags. Returns where it stopped. */
-const uint64_t *batch_unpack(struct batch *batch, const struct code *code, const uint64_t *words,
-                             const uint64_t *end, unsigned watch);
 
 /* The place of the block that made an access, in a timed batch. */
 static inline uint32_t batch_block_of(const struct batch *batch, uint32_t access)
@@ -139,7 +129,7 @@ void batch_grow_events(struct batch *batch);
 static inline void batch_add_event(struct batch *batch, struct event event)
 {
     batch->events[batch->event_count++] = event;
-    if (G_UNLIKELY(batch->event_count == batch->event_room))
+    if (UNLIKELY(batch->event_count == batch->event_room))
         batch_grow_events(batch);
 }
 

@@ -24,6 +24,7 @@ void cache_init(struct cache *cache, uint32_t sets, uint32_t ways, enum replacem
 {
     *cache = (struct cache){.sets = sets,
                             .ways = ways,
+                            .set_mask = sets & (sets - 1) ? 0 : sets - 1,
                             .way_bits = UINT64_MAX >> (MATCH_WAYS - MIN(ways, MATCH_WAYS)),
                             .replacement = replacement,
                             .search = way_search_for(ways, portable)};

@@ -9,12 +9,19 @@
 #ifndef LINEFILL_MODEL_CACHE_H
 #define LINEFILL_MODEL_CACHE_H
 
+#include "base/hints.h"
 #include "machine/machine.h"
 #include "model/ways.h"
 
 #include <stddef.h>
 
-enum { TAG_DIRTY = 1, TAG_PREFETCHED = 2, TAG_VALID = 4, TAG_KEY_SHIFT = 8 };
+enum {
+    TAG_DIRTY = 1,
+    TAG_PREFETCHED = 2,
+    TAG_VALID = 4,
+    TAG_AWAITED = 8, /* an errand of plain.h has yet to say whether it came dirty */
+    TAG_KEY_SHIFT = 8
+};
 
 /* Each array has an element for each way, set by set. A way is a pointer to its tag. */
 struct cache {
@@ -23,6 +30,7 @@ struct cache {
     uint8_t *prints; /* 0 for a free way */
     uint32_t sets;
     uint32_t ways;
+    uint32_t set_mask; /* 0 unless there are 2, 4, 8... */
     uint64_t way_bits; /* one for each way that a match covers */
     enum replacement replacement;
     struct way_search search;
@@ -36,8 +44,9 @@ void cache_destroy(struct cache *cache);
 /* The first way of the set that `index` falls in. */
 static inline uint64_t *cache_set(const struct cache *cache, uint64_t index)
 {
-    uint32_t sets = cache->sets;
-    size_t set = __builtin_expect(sets & (sets - 1), 0) ? index % sets : index & (sets - 1);
+    size_t set = LIKELY(cache->set_mask) ? index & cache->set_mask
+                 : cache->sets > 1       ? index % cache->sets
+                                         : 0;
     return cache->tags + set * cache->ways;
 }
 

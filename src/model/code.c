@@ -1,7 +1,5 @@
 #include "model/code.h"
 
-#include "model/shortcut.h"
-
 #include <string.h>
 
 /* A divider takes a new operand after about this share of its latency (uops.info: 0.3 to 0.7). */
@@ -27,6 +25,7 @@ void code_init(struct code *code, const struct machine *machine)
     *code = (struct code){
         .machine = machine,
         .outlines = new_array(sizeof(struct outline), 0),
+        .digests = new_array(sizeof(struct digest), 0),
         .blocks = new_array(sizeof(struct block), 0),
         .shapes = new_array(sizeof(uint64_t), ACCESS_GROUP),
         .access_sites = new_array(sizeof(uint32_t), 0),
@@ -47,9 +46,9 @@ void code_destroy(struct code *code)
 {
     for (uint32_t id = 0; id < code->mappings->len; id++)
         g_free(mapping_of(code, id)->path);
-    GArray *arrays[] = {code->outlines,     code->blocks,   code->shapes,
-                        code->access_sites, code->steps,    code->writes,
-                        code->sites,        code->mappings, code->live};
+    GArray *arrays[] = {code->outlines,     code->digests, code->blocks, code->shapes,
+                        code->access_sites, code->steps,   code->writes, code->sites,
+                        code->mappings,     code->live};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     table_clear(&code->site_ids);
@@ -161,22 +160,24 @@ static void add_fetches(struct code *code, const struct definition *d)
             add_access(code, access_shape(OP_FETCH, 1) | access_address(next), d->sites[i]);
 }
 
+static struct digest digest_of(const struct outline *outline)
+{
+    bool is_short = outline->fetches >= 1 && outline->fetches <= 2 &&
+                    outline->fetches + outline->addresses <= ACCESS_GROUP;
+    return (struct digest){.header = outline->words | (is_short ? 0 : DIGEST_IS_LONG),
+                           .progress = ONE_BLOCK + outline->instructions,
+                           .first_access = outline->first_access,
+                           .accesses = outline->fetches + outline->addresses,
+                           .back = 1 - outline->fetches,
+                           .transfers = outline->watch >= WATCH_CALL,
+                           .watch = outline->watch};
+}
+
 static struct outline outline_of(struct code *code, const struct definition *d)
 {
     struct outline outline = {.first_access = code->access_sites->len};
     add_fetches(code, d);
     outline.fetches = code->access_sites->len - outline.first_access;
-    const struct machine_level *level = &code->machine->levels[fetch_level(code->machine)];
-    bool has_places =
-        outline.fetches == 1 || (outline.fetches == 2 && level->size / level->line > level->ways);
-    for (unsigned i = 0; i < G_N_ELEMENTS(outline.fetch_places); i++) {
-        outline.fetch_places[i] = SHORTCUT_LINES;
-        if (!has_places)
-            continue;
-        uint64_t fetch =
-            *CODE_AT(code, shapes, uint64_t, outline.first_access + i * (outline.fetches - 1));
-        outline.fetch_places[i] = shortcut_line_place(fetch, shortcut_shift(code->machine));
-    }
     for (const struct block_op *op = d->ops; op < d->ops + d->head.op_count; op++) {
         if (op->kind < OP_ACCESS_KINDS) {
             add_access(code, access_shape(op->kind, op->bytes), d->sites[op->instruction]);
@@ -286,5 +287,7 @@ bool code_add_block(struct code *code, uint32_t id, const uint64_t *payload, uns
     struct outline outline = outline_of(code, &d);
     g_array_append_val(code->blocks, block);
     g_array_append_val(code->outlines, outline);
+    struct digest digest = digest_of(&outline);
+    g_array_append_val(code->digests, digest);
     return true;
 }

@@ -11,6 +11,8 @@
 #include "model/ticks.h"
 #include "stream/block.h"
 
+#include "base/hints.h"
+
 #include <glib.h>
 
 /* An access is one word: its address, its size less one, and its enum op_kind. */
@@ -26,9 +28,14 @@ static inline uint64_t access_address(uint64_t access)
     return access & STREAM_ADDRESS_MASK;
 }
 
+static inline unsigned access_bytes(uint64_t access)
+{
+    return (access >> ACCESS_SIZE_SHIFT) % BLOCK_MAX_ACCESS + 1;
+}
+
 static inline uint64_t access_last_byte(uint64_t access)
 {
-    return access_address(access) + (access >> ACCESS_SIZE_SHIFT) % BLOCK_MAX_ACCESS;
+    return access_address(access) + access_bytes(access) - 1;
 }
 
 static inline enum op_kind access_kind(uint64_t access)
@@ -42,7 +49,7 @@ enum { ACCESS_GROUP = 8 };
 /* What happens at a block besides its accesses. */
 enum { WATCH_ENTRY = 1, WATCH_CALL = 2, WATCH_RETURN = 4 };
 
-/* All that unpacking reads, kept small so that large programs stay in the cache. */
+/* What a run of a block holds. */
 struct outline {
     uint32_t first_access; /* in `shapes` and `access_sites` */
     uint16_t fetches;
@@ -50,8 +57,21 @@ struct outline {
     uint16_t words;       /* in each run */
     uint8_t instructions; /* that retire */
     uint8_t watch;
-    uint16_t
-        fetch_places[2]; /* of its first and last in the shortcut, or a place that is never used */
+};
+
+enum { ONE_BLOCK = 1 << 20, DIGEST_IS_LONG = 1 << 28 };
+
+/* The outline again, in the form that takes unpacking the fewest instructions. */
+struct digest {
+    /* The low half of a run's header. Unless it has one fetch or two, and ACCESS_GROUP accesses at
+     * most, DIGEST_IS_LONG too. */
+    uint32_t header;
+    uint32_t progress; /* ONE_BLOCK, and its instructions */
+    uint32_t first_access;
+    uint32_t accesses;
+    uint32_t transfers; /* 1 for a call or a return */
+    uint32_t watch;
+    int64_t back; /* words from its header to its first access's lane: 0, or -1 with two fetches */
 };
 
 /* An op, or an instruction that has none, as the core times it. Step n fills slot
@@ -91,9 +111,9 @@ struct code_mapping {
 
 struct code {
     const struct machine *machine;
-    GArray *outlines, *blocks; /* by block id */
-    GArray *shapes;            /* uint64_t: a fetch whole, any other access without its address */
-    GArray *access_sites;      /* uint32_t */
+    GArray *outlines, *digests, *blocks; /* by block id */
+    GArray *shapes;       /* uint64_t: a fetch whole, any other access without its address */
+    GArray *access_sites; /* uint32_t */
     GArray *steps, *writes;
     GArray *sites;
     GArray *mappings; /* by id; 0 is code with no file */

@@ -89,7 +89,7 @@ static inline bool is_slow(struct pass *pass, enum level level, uint32_t site, t
     bool is_own = pass->event->access == pass->access++;
     const struct delivery *pending =
         transport_pending(transport, level, address, start + transport->latency[level]);
-    if (G_LIKELY(!is_own && !pending))
+    if (LIKELY(!is_own && !pending))
         return false;
 
     struct observer observer = {counts_waits(pass->batch->counts, site), pass->sample.weight};
@@ -222,7 +222,7 @@ static void time_step(struct pass *pass, const struct step *step, ticks *result)
         done = time_load(pass, step, ready);
     else if (step->kind == OP_STORE || step->kind == OP_STREAMING_STORE)
         done = time_store(pass, step, ready);
-    else if (G_UNLIKELY(step->kind < OP_ACCESS_KINDS || step->kind == OP_ATOMIC))
+    else if (UNLIKELY(step->kind < OP_ACCESS_KINDS || step->kind == OP_ATOMIC))
         done = time_rare_step(pass, step, ready);
     *result = done;
     core->resolved = step->kind == OP_BRANCH ? done : core->resolved;

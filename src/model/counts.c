@@ -9,7 +9,8 @@ void counts_clear(struct counts *counts)
         g_free(row);
     }
     g_clear_pointer(&counts->runs, g_free);
-    counts->run_room = 0;
+    g_clear_pointer(&counts->plain, g_free);
+    counts->run_room = counts->plain_room = 0;
     sparse_clear(&counts->block_timings);
     sparse_clear(&counts->compute);
     sparse_clear(&counts->rows);
@@ -26,6 +27,16 @@ void counts_grow_runs(struct counts *counts, uint32_t blocks)
     g_free(counts->runs);
     counts->runs = runs;
     counts->run_room = 2 * blocks;
+}
+
+void counts_grow_plain(struct counts *counts, uint32_t accesses)
+{
+    struct plain_counts *plain = g_new0(struct plain_counts, 2 * (size_t)accesses);
+    for (uint32_t id = 0; id < counts->plain_room; id++)
+        plain[id] = counts->plain[id];
+    g_free(counts->plain);
+    counts->plain = plain;
+    counts->plain_room = 2 * accesses;
 }
 
 struct row *counts_add_row(struct counts *counts, uint32_t site)

@@ -37,7 +37,6 @@ struct waits {
  * carries go to a table. */
 struct row {
     uint32_t site;
-    uint64_t plain_misses[CAUSE_FETCH + 1]; /* not yet in the other figures: see plain.h */
     /* Cycles that its misses would cost, one at a time. It is known for the whole run, and so
      * scales the stall seen in the sample. */
     uint64_t pressure[STALL_KINDS];
@@ -54,10 +53,21 @@ struct block_timing {
     struct replicates replicates;
 };
 
+/* The commonest things that an access does besides hitting, each counted as one thing and kept out
+ * of its row until plain_spell_out. */
+struct plain_counts {
+    uint16_t misses; /* that the second level served */
+    uint16_t writebacks;
+    uint16_t splits;
+    uint16_t tlb_misses; /* that the second TLB served */
+};
+
 struct counts {
     uint32_t thread;
     uint64_t *runs; /* by block */
     uint32_t run_room;
+    uint32_t plain_room;
+    struct plain_counts *plain;  /* by access */
     struct sparse block_timings; /* by block */
     struct sparse compute;       /* double ticks, by site */
     struct sparse rows;          /* pointers, by site */
@@ -71,9 +81,17 @@ void counts_grow_runs(struct counts *counts, uint32_t blocks);
 /* With room for `blocks`. */
 static inline uint64_t *counts_runs(struct counts *counts, uint32_t blocks)
 {
-    if (G_UNLIKELY(blocks > counts->run_room))
+    if (UNLIKELY(blocks > counts->run_room))
         counts_grow_runs(counts, blocks);
     return counts->runs;
+}
+
+void counts_grow_plain(struct counts *counts, uint32_t accesses);
+
+static inline void counts_reserve_plain(struct counts *counts, uint32_t accesses)
+{
+    if (UNLIKELY(accesses > counts->plain_room))
+        counts_grow_plain(counts, accesses);
 }
 
 struct row *counts_add_row(struct counts *counts, uint32_t site);
@@ -87,7 +105,7 @@ static inline struct row *counts_find_row(const struct counts *counts, uint32_t 
 static inline struct row *counts_row(struct counts *counts, uint32_t site)
 {
     struct row *row = counts_find_row(counts, site);
-    return G_LIKELY(row) ? row : counts_add_row(counts, site);
+    return LIKELY(row) ? row : counts_add_row(counts, site);
 }
 
 struct waits *counts_waits(struct counts *counts, uint32_t site);
@@ -96,7 +114,7 @@ void counts_carry(struct counts *counts, struct row *row, unsigned counter, uint
 
 static inline void counts_add(struct counts *counts, struct row *row, unsigned counter)
 {
-    if (G_UNLIKELY(++row->low[counter] == 0))
+    if (UNLIKELY(++row->low[counter] == 0))
         counts_carry(counts, row, counter, UINT8_MAX + 1);
 }
 

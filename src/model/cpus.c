@@ -2,6 +2,7 @@
 
 #include "model/access.h"
 #include "model/tuned.h"
+#include "model/unpack.h"
 
 /* Accesses, fetches included, that a CPU makes before the next has its turn: about the time that a
  * line takes to move between cores. */
@@ -61,13 +62,13 @@ const uint64_t *cpus_read(struct cpus *cpus, struct cpu *cpu, bool is_alone, con
     if (batch->block_count == 0 && cpu->drawn_for != batch->counts) {
         bool is_counted = batch->counts != &cpus->uncounted;
         cpu->drawn_for = batch->counts;
-        cpu->sample = is_counted ? sampler_choose(&cpus->sampler, cpus->hierarchy.options.exact)
+        cpu->sample = is_counted ? sampler_choose(&cpus->sampler, &cpus->hierarchy.options)
                                  : (struct sample){0};
     }
     if (batch->block_count == 0)
         cpu->is_streamed = is_alone && cpu->sample.weight == 0 && !speculates(cpus);
     return cpu->is_streamed ? tuned_stream(&cpus->hierarchy, cpu->caches, batch, words, end, watch)
-                            : batch_unpack(batch, cpus->code, words, end, watch);
+                            : unpack_whole(batch, cpus->code, words, end, watch);
 }
 
 static void prepare(struct cpus *cpus, struct cpu *cpu)

@@ -40,7 +40,7 @@ void cpus_destroy(struct cpus *cpus);
 /* A CPU for a new thread. */
 struct cpu *cpus_take(struct cpus *cpus);
 
-/* As batch_unpack, for the CPU's batch. `is_alone` if no other thread is live. */
+/* As unpack_whole, for the CPU's batch. `is_alone` if no other thread is live. */
 const uint64_t *cpus_read(struct cpus *cpus, struct cpu *cpu, bool is_alone, const uint64_t *words,
                           const uint64_t *end, unsigned watch);
 

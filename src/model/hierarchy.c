@@ -24,12 +24,15 @@ static struct node *new_node(const struct hierarchy *h, enum level level)
     const struct machine_level *spec = &h->machine->levels[level];
     uint32_t lines = spec->size / spec->line;
     struct node *node = g_new(struct node, 1);
-    *node = (struct node){.spec = spec,
-                          .level = level,
-                          .line_shift = __builtin_ctz(spec->line),
-                          .metrics = level_metric(level, 0),
-                          .is_physical = level >= LEVEL_L2 && h->machine->dtlb.entries,
-                          .prefetched_by = g_new(uint32_t, lines)};
+    *node =
+        (struct node){.spec = spec,
+                      .level = level,
+                      .line_shift = __builtin_ctz(spec->line),
+                      .metrics = level_metric(level, 0),
+                      .is_physical = level >= LEVEL_L2 && h->machine->dtlb.entries,
+                      .is_inclusive = level >= LEVEL_L2 && spec->inclusion == INCLUSION_INCLUSIVE,
+                      .is_exclusive = level >= LEVEL_L2 && spec->inclusion == INCLUSION_EXCLUSIVE,
+                      .prefetched_by = g_new(uint32_t, lines)};
     cache_init(&node->cache, lines / spec->ways, spec->ways, spec->replacement,
                h->options.portable);
     kinds_init(&node->kinds, spec, h->options.exact);
@@ -52,23 +55,14 @@ static void init_tlb(struct cache *tlb, const struct machine_tlb *spec, bool por
         cache_init(tlb, spec->entries / spec->ways, spec->ways, REPLACE_LRU, portable);
 }
 
-/* Plain accesses know nothing of other cores, or of marked memory. */
-static void choose_plain(const struct hierarchy *h)
-{
-    struct caches *core = h->cores[0];
-    bool is_simple = h->core_count == 1 && h->marked_ranges->len == 0;
-    for (enum op_kind kind = OP_LOAD; kind <= OP_FETCH; kind++) {
-        struct node *node = kind == OP_FETCH ? core->fetch : core->data;
-        core->plain[kind] = is_simple && node && plain_suits(h, node) ? node : NULL;
-    }
-}
-
 struct caches *hierarchy_add_core(struct hierarchy *h)
 {
-    struct caches *core = g_aligned_alloc0(1, sizeof *core, _Alignof(struct caches));
+    struct caches *core = g_new0(struct caches, 1);
     core->number = h->core_count;
-    core->shortcut.shift = shortcut_shift(h->machine);
-    shortcut_drop_range(&core->shortcut, 0, UINT64_MAX);
+    core->shortcut = shortcut_new(h->machine);
+    init_tlb(&core->dtlb, &h->machine->dtlb, h->options.portable);
+    init_tlb(&core->stlb, &h->machine->stlb, h->options.portable);
+    core->dtlb.stamps = shortcut_lend_stamps(core->shortcut, h->machine->dtlb.entries);
     struct node *below = NULL;
     for (int level = LEVEL_COUNT - 1; level >= 0; level--) {
         const struct machine_level *spec = &h->machine->levels[level];
@@ -81,15 +75,15 @@ struct caches *hierarchy_add_core(struct hierarchy *h)
         if (level >= LEVEL_L2) {
             below = node;
         } else {
-            node->shortcut = &core->shortcut;
+            node->shortcut = core->shortcut;
+            node->cache.stamps = shortcut_lend_stamps(core->shortcut, spec->size / spec->line);
+            node->first_stamp = shortcut_stamp_of(core->shortcut, node->cache.stamps);
         }
     }
     core->data = core->nodes[data_level(h->machine)];
     core->fetch = core->nodes[fetch_level(h->machine)];
-    init_tlb(&core->dtlb, &h->machine->dtlb, h->options.portable);
-    init_tlb(&core->stlb, &h->machine->stlb, h->options.portable);
     h->cores[h->core_count++] = core;
-    choose_plain(h);
+    h->cores[0]->is_plain = plain_suits(h);
     return core;
 }
 
@@ -102,7 +96,8 @@ void hierarchy_destroy(struct hierarchy *h)
                 free_node(core->nodes[level]);
         cache_destroy(&core->dtlb);
         cache_destroy(&core->stlb);
-        g_aligned_free(core);
+        shortcut_free(core->shortcut);
+        g_free(core);
     }
     pages_destroy(&h->pages);
     g_array_unref(h->marked_ranges);
@@ -114,7 +109,7 @@ static void drop_shortcuts(const struct hierarchy *h, struct stream_range range)
 {
     bool may_be_huge = h->pages.has_huge && h->machine->paging.huge_reach;
     for (unsigned number = 0; number < h->core_count; number++)
-        shortcut_drop_range(&h->cores[number]->shortcut, range.start,
+        shortcut_drop_range(h->cores[number]->shortcut, range.start,
                             may_be_huge ? UINT64_MAX : range.bytes);
 }
 
@@ -209,7 +204,7 @@ static void mark(struct hierarchy *h, struct batch *batch, struct marked_range m
             g_array_remove_index(h->marked_ranges, i);
     }
     g_array_append_val(h->marked_ranges, marked);
-    choose_plain(h);
+    h->cores[0]->is_plain = plain_suits(h);
 }
 
 void hierarchy_change(struct hierarchy *h, struct batch *batch, enum memory_change change,

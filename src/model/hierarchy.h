@@ -6,7 +6,7 @@
  *
  * This header holds the state that the hierarchy's files share:
  *   tuned.c      the loops over accesses, and hits
- *   plain.c      the commonest misses
+ *   plain*.c     misses on the commonest machines, when they are not timed
  *   access.c     from any access to the first level
  *   paging.c     TLBs and walks
  *   levels.c     requests between levels: fills, evictions, inclusion, prefetches
@@ -37,7 +37,9 @@ struct node {
     unsigned line_shift;
     unsigned metrics; /* its level's first */
     bool is_physical;
-    struct shortcut *shortcut; /* of a first level */
+    bool is_inclusive, is_exclusive; /* towards the levels above it */
+    struct shortcut *shortcut;       /* of a first level */
+    uint32_t first_stamp;            /* in that */
     struct kinds kinds;
     struct prefetch_unit prefetcher;
     uint32_t *prefetched_by; /* a site for each way */
@@ -50,11 +52,11 @@ struct caches {
     unsigned number;
     struct node *nodes[LEVEL_COUNT]; /* NULL where there is no such level */
     struct node *data;
-    struct node *fetch;                  /* NULL if fetches are not modelled */
-    struct node *plain[OP_ACCESS_KINDS]; /* the first level, for the kinds that plain.h can take */
+    struct node *fetch; /* NULL if fetches are not modelled */
+    bool is_plain;      /* plain.h can take its accesses */
     struct cache dtlb, stlb;
     uint64_t combining[COMBINING_BUFFERS]; /* lines that non-temporal stores are filling, plus 1 */
-    struct shortcut shortcut;
+    struct shortcut *shortcut;
 };
 
 /* A miss or a first use that a prefetcher has yet to hear of. */
@@ -64,6 +66,17 @@ struct lesson {
 };
 
 enum { MAX_LESSONS = 256 };
+
+/* A request that the third level has yet to serve: see plain.h. */
+struct errand {
+    uint64_t line;
+    struct row *row;
+    uint64_t *filled; /* for a read, the second level's way */
+    uint32_t set;     /* the place of its first way */
+    enum cause cause;
+};
+
+enum { MAX_ERRANDS = 48 };
 
 struct marked_range {
     struct stream_range range;
@@ -86,11 +99,17 @@ struct hierarchy {
     struct caches *core;
     struct batch *batch;
     uint32_t access;
-    uint64_t *page_stamp;
+    uint32_t page_stamp;
     struct row *row; /* NULL until it needs one */
     bool was_stolen; /* another core took its line, so its private misses are for coherence */
     struct lesson lessons[MAX_LESSONS];
     unsigned lesson_count;
+
+    /* The batch's and the code's, a load away while plain_run lasts. */
+    struct plain_counts *plain_counts;
+    const uint32_t *access_sites;
+    unsigned errand_count;
+    struct errand errands[MAX_ERRANDS];
 };
 
 void hierarchy_init(struct hierarchy *h, const struct machine *machine, const struct code *code,
@@ -115,7 +134,7 @@ void hierarchy_count_dirty(const struct hierarchy *h, struct counts *counts);
 
 static inline struct row *row_in_hand(struct hierarchy *h)
 {
-    if (G_UNLIKELY(!h->row))
+    if (UNLIKELY(!h->row))
         h->row = counts_row(h->batch->counts,
                             code_access_site(h->code, h->batch->access_ids[h->access]));
     return h->row;

@@ -1,7 +1,7 @@
 #include "model/kinds.h"
 
-/* One line in 32 is followed, or more where that would leave too small a cache to judge by. */
-enum { SPARSEST_SAMPLE = 32, FEWEST_LINES = 32 };
+/* One line in 128 is followed, or more where that would leave too small a cache to judge by. */
+enum { SPARSEST_SAMPLE = 128, FEWEST_LINES = 32 };
 
 static const uint64_t NO_LINE = UINT64_MAX - 1;
 
@@ -89,7 +89,7 @@ enum tally kinds_use(struct kinds *kinds, uint64_t line, bool allocate)
 
 void kinds_forget(struct kinds *kinds, uint64_t line)
 {
-    const uint64_t *held = table_find(&kinds->places, line);
+    const uint64_t *held = kinds_follows(kinds, line) ? table_find(&kinds->places, line) : NULL;
     if (!held)
         return;
     struct use *uses = uses_of(kinds);

@@ -23,14 +23,13 @@ enum memory_change levels_caching(const struct hierarchy *h, uint64_t address)
 static struct node *level_below(const struct hierarchy *h, const struct node *node,
                                 uint64_t address)
 {
-    bool is_marked =
-        G_UNLIKELY(h->marked_ranges->len) && levels_caching(h, address) != MEMORY_CACHED;
+    bool is_marked = UNLIKELY(h->marked_ranges->len) && levels_caching(h, address) != MEMORY_CACHED;
     return is_marked ? NULL : node->next;
 }
 
 static bool is_exclusive(const struct node *node)
 {
-    return node && node->level >= LEVEL_L2 && node->spec->inclusion == INCLUSION_EXCLUSIVE;
+    return node && node->is_exclusive;
 }
 
 static void teach(struct hierarchy *h, struct node *node, uint64_t address, enum cause cause)
@@ -118,8 +117,7 @@ void levels_flush(struct hierarchy *h, enum op_kind kind, uint64_t address, unsi
     }
 }
 
-/* Returns whether any of the copies was dirty. */
-static bool take_from_above(struct hierarchy *h, const struct node *node, uint64_t address)
+bool levels_take_from_above(struct hierarchy *h, const struct node *node, uint64_t address)
 {
     unsigned met = 0;
     for (unsigned number = 0; number < h->core_count; number++) {
@@ -138,15 +136,15 @@ void levels_write_back(struct hierarchy *h, struct node *node, uint64_t address)
     send_down(h, node, address, node->spec->line, CAUSE_WRITEBACK, false);
 }
 
-static void evict(struct hierarchy *h, struct node *node, uint64_t tag)
+void levels_evict(struct hierarchy *h, struct node *node, uint64_t tag)
 {
     uint64_t address = cache_key(tag) << node->line_shift;
     bool dirty = tag & TAG_DIRTY;
     tally(h, node, TALLY_EVICTIONS);
     if (node->shortcut)
         shortcut_drop_line(node->shortcut, node->level, address, node->spec->line);
-    else if (node->spec->inclusion == INCLUSION_INCLUSIVE)
-        dirty |= take_from_above(h, node, address);
+    else if (node->is_inclusive)
+        dirty |= levels_take_from_above(h, node, address);
     if (dirty) {
         levels_write_back(h, node, address);
     } else if (is_exclusive(level_below(h, node, address))) {
@@ -169,7 +167,7 @@ uint64_t *levels_fill(struct hierarchy *h, struct node *node, uint64_t *set, uin
     tally(h, node, TALLY_FILLS_BY + cause);
     if (!victim)
         return way;
-    evict(h, node, victim);
+    levels_evict(h, node, victim);
     return *way == tag ? way : NULL;
 }
 

@@ -18,14 +18,20 @@ struct supply {
     bool dirty; /* an exclusive level handed over changes that memory lacks */
 };
 
-static inline uint64_t levels_frame_index(struct hierarchy *h, const struct node *node,
-                                          uint64_t address)
+/* As if the address's page had a random frame. */
+static inline uint64_t levels_frame(struct hierarchy *h, uint64_t address)
 {
     const struct machine_paging *paging = &h->machine->paging;
     bool is_huge = h->pages.has_huge && paging->huge_reach && pages_span(&h->pages, address)->huge;
     uint64_t within = (is_huge ? MACHINE_HUGE_PAGE : MACHINE_PAGE) - 1;
     uint64_t frame = scramble((address | within) + ((uint64_t)paging->seed << 52)) & ~within;
-    return (frame | (address & within)) >> node->line_shift;
+    return frame | (address & within);
+}
+
+static inline uint64_t levels_frame_index(struct hierarchy *h, const struct node *node,
+                                          uint64_t address)
+{
+    return levels_frame(h, address) >> node->line_shift;
 }
 
 static inline uint64_t *levels_set(struct hierarchy *h, const struct node *node, uint64_t address)
@@ -52,6 +58,12 @@ void levels_miss(struct hierarchy *h, struct node *node, uint64_t address, enum 
 /* Asks the levels below `node` for its line at `address`. */
 struct supply levels_fetch(struct hierarchy *h, struct node *node, uint64_t address,
                            enum cause cause);
+
+/* Deals with the line `tag`, whose way has been taken. */
+void levels_evict(struct hierarchy *h, struct node *node, uint64_t tag);
+
+/* For an inclusive level's victim. Returns whether any of the copies was dirty. */
+bool levels_take_from_above(struct hierarchy *h, const struct node *node, uint64_t address);
 
 /* Sends down a dirty line whose way has been taken. */
 void levels_write_back(struct hierarchy *h, struct node *node, uint64_t address);

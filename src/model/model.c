@@ -248,7 +248,7 @@ void model_report(struct model *model, uint32_t image, const struct record_sink 
                       held->path);
     }
     for (unsigned i = 0; i < threads->counts->len; i++)
-        plain_spell_out(&threads->cpus.hierarchy, g_ptr_array_index(threads->counts, i));
+        plain_spell_out_all(&threads->cpus.hierarchy, g_ptr_array_index(threads->counts, i));
     const struct sampler *sampler = &threads->cpus.sampler;
     if (sampler->blocks > 0) {
         hierarchy_count_dirty(&threads->cpus.hierarchy, threads->running->counts);

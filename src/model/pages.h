@@ -9,6 +9,8 @@
 #include "model/table.h"
 #include "stream/format.h"
 
+#include "base/hints.h"
+
 #include <glib.h>
 
 enum { SPAN_PAGES = MACHINE_HUGE_PAGE / MACHINE_PAGE, RECENT_SPANS = 256 };
@@ -42,7 +44,7 @@ static inline struct span *pages_span(struct pages *pages, uint64_t address)
 {
     uint64_t number = address / MACHINE_HUGE_PAGE;
     struct span *span = pages->recent[number % RECENT_SPANS];
-    return G_LIKELY(span && span->number == number) ? span : pages_find_span(pages, number);
+    return LIKELY(span && span->number == number) ? span : pages_find_span(pages, number);
 }
 
 static inline unsigned span_state(const struct span *span, uint64_t address)

@@ -1,6 +1,6 @@
 #include "model/paging.h"
 
-#include "model/levels.h"
+#include "model/plain.h"
 
 enum { ENTRY_BYTES = 8 };
 
@@ -20,6 +20,7 @@ static void walk(struct hierarchy *h, uint64_t address, const struct span *span)
     bool is_huge = span->huge;
     const struct machine_paging *paging = &h->machine->paging;
     uint64_t page = address / MACHINE_PAGE, huge_page = HUGE_KEY | address / MACHINE_HUGE_PAGE;
+    plain_settle(h);
     count(h, METRIC_WALKS);
     add_event(h, EVENT_WALK, 0, 0, address);
     add_pressure(h, STALL_WALK, machine_cycles(h->machine, paging->walk));
@@ -44,9 +45,10 @@ static bool use_stlb(struct hierarchy *h, uint64_t key)
     return way != NULL;
 }
 
-uint64_t *paging_translate(struct hierarchy *h, uint64_t address, const struct span *span)
+uint32_t paging_translate(struct hierarchy *h, uint64_t address, const struct span *span)
 {
     struct cache *dtlb = &h->core->dtlb;
+    struct shortcut *shortcut = h->core->shortcut;
     uint64_t key = span->huge && h->machine->paging.huge_reach
                        ? HUGE_KEY | address / MACHINE_HUGE_PAGE
                        : address / MACHINE_PAGE;
@@ -64,8 +66,9 @@ uint64_t *paging_translate(struct hierarchy *h, uint64_t address, const struct s
         uint64_t number = cache_key(old) & ~HUGE_KEY;
         unsigned pages = cache_key(old) & HUGE_KEY ? SPAN_PAGES : 1;
         if (old)
-            shortcut_drop_pages(&h->core->shortcut, cache_stamp(dtlb, way), number * pages, pages);
+            shortcut_drop_pages(shortcut, shortcut_stamp_of(shortcut, cache_stamp(dtlb, way)),
+                                number * pages, pages);
     }
     cache_put(dtlb, way, cache_tag(key), ++h->clock);
-    return cache_stamp(dtlb, way);
+    return shortcut_stamp_of(shortcut, cache_stamp(dtlb, way));
 }

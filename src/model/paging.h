@@ -10,6 +10,6 @@
 #include "model/hierarchy.h"
 
 /* Translates for the access in hand, on a machine with a dtlb. Returns the entry's stamp. */
-uint64_t *paging_translate(struct hierarchy *h, uint64_t address, const struct span *span);
+uint32_t paging_translate(struct hierarchy *h, uint64_t address, const struct span *span);
 
 #endif

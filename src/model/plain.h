@@ -1,24 +1,37 @@
-/* The commonest accesses that the shortcut does not cover, on the commonest machines: a hit, and a
- * miss that the next level serves. They look everything up before they change anything, so that
- * the real CPU can overlap the lookups. The results equal those of access.h. */
+/* Loads, stores and fetches on the commonest machines, in a batch that is not timed. It knows one
+ * core, one line size and LRU, and lists no events, so it takes a third of the instructions of
+ * access.h and levels.h. Its results equal theirs, and it leaves whatever is rare to them.
+ *
+ *   plain.c         which machines suit it, and its counts
+ *   plain_parts.h   what the rest share. On x86-64 they are compiled for AVX2
+ *   plain_pages.c   the TLBs
+ *   plain_first.c, plain_second.c, plain_third.c   the levels */
 #ifndef LINEFILL_MODEL_PLAIN_H
 #define LINEFILL_MODEL_PLAIN_H
 
-#include "model/hierarchy.h"
+#include "model/levels.h"
 
 enum { PLAIN_SHIFT = 6, PLAIN_LINE = 1 << PLAIN_SHIFT };
 
-/* Whether a first level is write-back and LRU, over one that keeps lines for it, both of the usual
- * shape. */
-bool plain_suits(const struct hierarchy *h, const struct node *node);
+/* Whether the machine, as the program now uses it, and this CPU allow plain_run. */
+bool plain_suits(const struct hierarchy *h);
 
-/* Takes any access of the batch in hand, whose id is `id`. */
-void plain_take(struct hierarchy *h, uint32_t place, uint64_t access, uint32_t id);
+/* As tuned_run, for the whole of the batch in hand, but it may leave out events. */
+void plain_run(struct hierarchy *h);
 
-/* The same for a batch that is not unpacked, and whose events are not wanted. */
-void plain_take_unlisted(struct hierarchy *h, uint64_t access, uint32_t id);
+/* The third level is too large for the real caches, and the levels above seldom need its answers.
+ * So requests to it wait in a list while the real CPU fetches their sets. They have to be settled
+ * before any other code uses it, or the second level's dirty bits, or the counts. */
+void plain_run_errands(struct hierarchy *h);
 
-/* A plain miss is counted as one thing. This turns those counts into the ledger's. */
-void plain_spell_out(const struct hierarchy *h, struct counts *counts);
+static inline void plain_settle(struct hierarchy *h)
+{
+    if (h->errand_count)
+        plain_run_errands(h);
+}
+
+/* Turns the plain counts of one access, or of all, into the ledger's. */
+void plain_spell_out(const struct hierarchy *h, struct counts *counts, uint32_t id);
+void plain_spell_out_all(const struct hierarchy *h, struct counts *counts);
 
 #endif

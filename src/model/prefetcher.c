@@ -14,7 +14,7 @@ enum {
 void prefetcher_init(struct prefetch_unit *prefetcher, const struct machine_level *level,
                      bool portable)
 {
-    *prefetcher = (struct prefetch_unit){.level = level};
+    *prefetcher = (struct prefetch_unit){.level = level, .kind = level->prefetch};
     if (level->prefetch == PREFETCH_STRIDE) {
         /* Indexed by the low bits of the instruction, of which about one in four is a load. */
         prefetcher->site_mask = (1U << g_bit_storage(4 * MAX(level->prefetch_streams, 1) - 1)) - 1;
@@ -71,10 +71,11 @@ static struct prefetch_run restart(struct prefetch_stream *stream, uint64_t addr
 static struct prefetch_run learn_stride(struct prefetch_unit *prefetcher, uint32_t site,
                                         uint64_t address)
 {
-    if (prefetcher_shrugs(prefetcher, site, address))
+    int64_t line = prefetcher->level->line;
+    if (prefetcher_shrugs(prefetcher, site, address, line))
         return (struct prefetch_run){0};
     int64_t step;
-    return advance(prefetcher_stride(prefetcher, site, address, &step), address, 1,
+    return advance(prefetcher_stride(prefetcher, site, address, line, &step), address, 1,
                    prefetcher->level->prefetch_distance);
 }
 

@@ -11,8 +11,6 @@
 
 #include "model/cache.h"
 
-#include <stdlib.h>
-
 struct prefetch_stream {
     uint64_t last; /* the address that it last saw */
     int64_t step;
@@ -22,6 +20,7 @@ struct prefetch_stream {
 
 struct prefetch_unit {
     const struct machine_level *level;
+    enum prefetcher kind;
     struct cache followed;
     struct prefetch_stream *streams; /* beside `followed`; for stride, indexed by site */
     uint32_t site_mask;
@@ -42,25 +41,27 @@ void prefetcher_destroy(struct prefetch_unit *prefetcher);
 /* The stream of `site`, and in `step` the move that it has just made: 0 if the stream is new. */
 static inline struct prefetch_stream *prefetcher_stride(const struct prefetch_unit *prefetcher,
                                                         uint32_t site, uint64_t address,
-                                                        int64_t *step)
+                                                        int64_t line, int64_t *step)
 {
     struct prefetch_stream *stream = &prefetcher->streams[site & prefetcher->site_mask];
-    int64_t line = prefetcher->level->line, moved = (int64_t)(address - stream->last);
+    int64_t moved = (int64_t)(address - stream->last);
     /* Strides under a line show here as uneven steps from each line to the next. */
     int64_t between_lines = (int64_t)((address & -line) - (stream->last & -line));
-    moved = ((moved != stream->step) & (llabs(between_lines) <= line)) ? between_lines : moved;
+    moved = ((moved != stream->step) & ((uint64_t)(between_lines + line) <= (uint64_t)(2 * line)))
+                ? between_lines
+                : moved;
     *step = stream->site == site ? moved : 0;
     return stream;
 }
 
 /* Does prefetcher_learn's work, and returns true, in the usual case that a stride is broken. */
 static inline bool prefetcher_shrugs(struct prefetch_unit *prefetcher, uint32_t site,
-                                     uint64_t address)
+                                     uint64_t address, int64_t line)
 {
-    if (prefetcher->level->prefetch != PREFETCH_STRIDE)
+    if (prefetcher->kind != PREFETCH_STRIDE)
         return false;
     int64_t step;
-    struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, &step);
+    struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, line, &step);
     if ((step != 0) & (step == stream->step))
         return false;
     *stream = (struct prefetch_stream){.last = address, .step = step, .site = site};

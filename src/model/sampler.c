@@ -6,11 +6,11 @@ static const double FULLY_TIMED_BLOCKS = 160000; /* about 1 M instructions */
 static const double LEAST_SHARE = 1.0 / 128;
 static const double MOST_FAVOUR = 16;
 
-static double chance_of(const struct sampler *sampler)
+static double chance_of(const struct sampler *sampler, double fully_timed)
 {
-    if (sampler->blocks <= FULLY_TIMED_BLOCKS)
+    if (sampler->blocks <= fully_timed)
         return 1;
-    double share = MAX(FULLY_TIMED_BLOCKS / sampler->blocks, LEAST_SHARE);
+    double share = MAX(fully_timed / sampler->blocks, LEAST_SHARE);
     /* A cycle a block is added to both, so that a few misses in a quiet program count for little.
      */
     double usual = 1 + (double)sampler->pressure / sampler->blocks;
@@ -24,9 +24,10 @@ static double draw_of(uint64_t stretch)
     return ldexp(scramble(stretch + 1) >> 11, -53);
 }
 
-struct sample sampler_choose(struct sampler *sampler, bool exact)
+struct sample sampler_choose(struct sampler *sampler, const struct model_options *options)
 {
-    double chance = exact ? 1 : chance_of(sampler);
+    double chance =
+        options->exact ? 1 : chance_of(sampler, options->least_timed ? 0 : FULLY_TIMED_BLOCKS);
     struct sample sample = {.weight = 1, .group = sampler->stretch % REPLICATES};
     if (chance < 1) {
         double from = sampler->progress, to = from + chance, draw = draw_of(sampler->stretch);

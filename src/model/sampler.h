@@ -10,6 +10,7 @@
 #define LINEFILL_MODEL_SAMPLER_H
 
 #include "model/core.h"
+#include "model/model.h"
 
 /* All zeros is a new one. */
 struct sampler {
@@ -21,7 +22,7 @@ struct sampler {
     double progress; /* through the stretch */
 };
 
-struct sample sampler_choose(struct sampler *sampler, bool exact);
+struct sample sampler_choose(struct sampler *sampler, const struct model_options *options);
 
 /* Tells it how a batch that it chose for turned out. */
 void sampler_note(struct sampler *sampler, const struct batch *batch, struct sample sample);

@@ -3,6 +3,8 @@
 #ifndef LINEFILL_MODEL_SPARSE_H
 #define LINEFILL_MODEL_SPARSE_H
 
+#include "base/hints.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -25,7 +27,7 @@ static inline void *sparse_find(const struct sparse *array, uint32_t index, size
 static inline void *sparse_get(struct sparse *array, uint32_t index, size_t size)
 {
     void *element = sparse_find(array, index, size);
-    return G_LIKELY(element) ? element : sparse_add(array, index, size);
+    return LIKELY(element) ? element : sparse_add(array, index, size);
 }
 
 void sparse_clear(struct sparse *array);

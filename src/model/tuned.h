@@ -1,5 +1,5 @@
-/* The loops that take accesses through the hierarchy. They serve those that the shortcut covers,
- * about 95%, and pass the others on. */
+/* Takes an unpacked batch's accesses through the hierarchy. It serves those that the shortcut
+ * covers, about 95%, and passes the others on. */
 #ifndef LINEFILL_MODEL_TUNED_H
 #define LINEFILL_MODEL_TUNED_H
 
@@ -9,8 +9,8 @@
 void tuned_run(struct hierarchy *h, struct caches *core, struct batch *batch, uint32_t first,
                uint32_t end);
 
-/* As batch_unpack and tuned_run in one, for a batch whose accesses and events nothing will read. It
- * takes under half the instructions of the two. */
+/* As unpack_some and tuned_run in turn, for a batch whose accesses and events nothing will read.
+ */
 const uint64_t *tuned_stream(struct hierarchy *h, struct caches *core, struct batch *batch,
                              const uint64_t *words, const uint64_t *end, unsigned watch);
 

@@ -1,15 +1,10 @@
 #include "model/ways.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#elif defined(__ARM_NEON) || (__ARM_ARCH >= 7 && defined(__ARM_FP) && !defined(__clang__))
+#if defined(__ARM_NEON) || (__ARM_ARCH >= 7 && defined(__ARM_FP) && !defined(__clang__))
 #define MAY_HAVE_NEON
 #include <arm_neon.h>
 #include <sys/auxv.h>
 #endif
-
-/* The SIMD search for the oldest takes four ways a step, and keeps each way's number in 6 bits. */
-enum { LANES = 4, WAY_BITS = 6 };
 
 static uint64_t match_portable(const uint8_t *prints, uint32_t ways, uint8_t print)
 {
@@ -32,8 +27,6 @@ static uint32_t oldest_portable(const uint64_t *stamps, uint32_t ways)
 
 #if defined(__x86_64__)
 
-#define AVX2 __attribute__((target("avx2")))
-
 AVX2 static uint64_t match_avx2(const uint8_t *prints, uint32_t ways, uint8_t print)
 {
     uint64_t found = 0;
@@ -46,23 +39,14 @@ AVX2 static uint64_t match_avx2(const uint8_t *prints, uint32_t ways, uint8_t pr
     return found;
 }
 
-/* AVX2 has no minimum of 64-bit integers, but positive doubles sort as their bits do. Each stamp
- * carries its way in its low bits, and a high bit that keeps it from being denormal. */
-AVX2 static uint32_t oldest_avx2(const uint64_t *stamps, uint32_t ways)
-{
-    const int64_t normal = INT64_C(1) << 62;
-    __m256i numbers = _mm256_setr_epi64x(normal, normal + 1, normal + 2, normal + 3);
-    __m256d least = _mm256_set1_pd(__builtin_inf());
-    for (uint32_t way = 0; way < ways; way += LANES) {
-        __m256i held = _mm256_loadu_si256((const __m256i *)(stamps + way));
-        held = _mm256_or_si256(_mm256_slli_epi64(held, WAY_BITS), numbers);
-        least = _mm256_min_pd(least, _mm256_castsi256_pd(held));
-        numbers = _mm256_add_epi64(numbers, _mm256_set1_epi64x(LANES));
+#define OLDEST_OF(count)                                                                           \
+    AVX2 static uint32_t oldest_of_##count(const uint64_t *stamps, uint32_t ways)                  \
+    {                                                                                              \
+        (void)ways;                                                                                \
+        return ways_oldest_avx2(stamps, count);                                                    \
     }
-    __m128d half = _mm_min_pd(_mm256_castpd256_pd128(least), _mm256_extractf128_pd(least, 1));
-    half = _mm_min_sd(half, _mm_unpackhi_pd(half, half));
-    return _mm_cvtsi128_si32(_mm_castpd_si128(half)) & (MATCH_WAYS - 1);
-}
+#define EACH_USUAL_COUNT(DO) DO(4) DO(8) DO(12) DO(16) DO(20) DO(32) DO(48) DO(64)
+EACH_USUAL_COUNT(OLDEST_OF)
 
 #elif defined(MAY_HAVE_NEON)
 
@@ -98,7 +82,8 @@ struct way_search way_search_for(uint32_t ways, bool portable)
 #if defined(__x86_64__)
     if (!portable && __builtin_cpu_supports("avx2")) {
         search.match = match_avx2;
-        search.oldest = ways % LANES == 0 && ways <= MATCH_WAYS ? oldest_avx2 : oldest_portable;
+#define CHOOSE(count) search.oldest = ways == (count) ? oldest_of_##count : search.oldest;
+        EACH_USUAL_COUNT(CHOOSE)
     }
 #elif defined(MAY_HAVE_NEON)
     if (!portable && HAS_NEON)

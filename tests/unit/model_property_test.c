@@ -12,7 +12,8 @@
 enum {
     USUAL_ROUNDS = 6,
     SHORT_RUNS = 1200,
-    SAMPLED_RUNS = 600000, /* well past the start of a run, which is timed in full */
+    USUAL_SHAPE_RUNS = 6000, /* most of them past the first batch, which is timed */
+    LONG_RUNS = 600000,
 };
 
 struct trial {
@@ -113,7 +114,8 @@ static void take_record(void *context, uint32_t image, enum record_kind kind, co
 static struct ledgers *run_model(struct trial *trial, bool exact, bool portable)
 {
     const struct scenario *scenario = &trial->scenario;
-    trial->options = (struct model_options){.exact = exact, .portable = portable};
+    trial->options =
+        (struct model_options){.exact = exact, .least_timed = true, .portable = portable};
     trial->got = g_new0(struct ledgers, 1);
     struct model *model = model_new(&scenario->machine, &trial->options);
     for (int block = 0; block < SCENARIO_BLOCKS; block++)
@@ -183,7 +185,7 @@ static void equals_the_reference(void **state)
     for (unsigned round = 0; round < rounds() * policy->weight; round++) {
         struct trial trial = {.takes_turns = true};
         scenario_init(&trial.scenario, policy->features << 20 | round, policy->features,
-                      SHORT_RUNS);
+                      policy->features & WITH_USUAL_SHAPE ? USUAL_SHAPE_RUNS : SHORT_RUNS);
         g_autofree struct ledgers *expected = g_new0(struct ledgers, 1);
         reference_run(&trial.scenario, expected);
         expect_counts(&trial, true, round % 2, expected);
@@ -217,10 +219,11 @@ static void interleaved_threads_and_wrong_paths_balance(void **state)
     assert_true(coherence > 0 && cancelled > 0 && wrong_fills > 0);
 }
 
+/* Long enough for the plain path's 16-bit counts to fill. */
 static void untimed_batches_change_no_count(void **state)
 {
     struct trial trial = {0};
-    scenario_init(&trial.scenario, 1, WITH_REPLACEMENT | WITH_INCLUSION, SAMPLED_RUNS);
+    scenario_init(&trial.scenario, 1, WITH_USUAL_SHAPE | WITH_INCLUSION, LONG_RUNS);
     g_autofree struct ledgers *expected = run_model(&trial, true, true);
     expect_counts(&trial, false, false, expected);
     scenario_destroy(&trial.scenario);
@@ -249,6 +252,9 @@ int main(void)
         POLICY("threads", WITH_THREADS, TALLY_COHERENCE, 1),
         POLICY("every_policy", WITH_EVERY_POLICY, TALLY_INVALIDATIONS, 6),
         POLICY("every_policy_in_threads", WITH_EVERY_POLICY | WITH_THREADS, TALLY_COHERENCE, 3),
+        POLICY("plain_path",
+               WITH_USUAL_SHAPE | WITH_INCLUSION | WITH_PAGING | WITH_PREFETCH | WITH_FLUSHES,
+               TALLY_VICTIMS, 4),
         cmocka_unit_test(interleaved_threads_and_wrong_paths_balance),
         cmocka_unit_test(untimed_batches_change_no_count),
     };

@@ -3,7 +3,7 @@
 #include "machine/check.h"
 #include "machine/file.h"
 
-/* 4 to 64 ways in fours take the SIMD searches; the others cannot. */
+/* The usual numbers of ways take the SIMD searches; the others cannot. */
 static void pick_geometry(struct machine_level *level, GRand *random, unsigned line, int most_lines)
 {
     level->ways = PICK(random, 1, 2, 3, 4, 4, 5, 8, 8, 12, 16, 20, 64, 68);
@@ -12,6 +12,20 @@ static void pick_geometry(struct machine_level *level, GRand *random, unsigned l
         sets = 1 << g_bit_nth_msf(sets, -1);
     level->line = line;
     level->size = (uint64_t)sets * level->ways * line;
+}
+
+static void make_usual(struct machine_level *level, GRand *random, enum level which, int most_lines)
+{
+    level->ways = PICK(random, 1, 2, 3, 4, 8, 8, 8, 12, 16, 20);
+    int sets = g_rand_int_range(random, 2, MAX(most_lines / (int)level->ways, 2) + 1);
+    if (which < LEVEL_L3 || g_rand_boolean(random))
+        sets = 1 << g_bit_nth_msf(sets, -1);
+    level->line = 64;
+    level->size = (uint64_t)sets * level->ways * level->line;
+    if (which == LEVEL_L2 && level->inclusion == INCLUSION_EXCLUSIVE)
+        level->inclusion = INCLUSION_INCLUSIVE;
+    if (which == LEVEL_L3)
+        level->prefetch = PREFETCH_NONE;
 }
 
 static void pick_policies(struct machine_level *level, GRand *random, unsigned features)
@@ -36,7 +50,9 @@ static void pick_levels(struct machine *machine, GRand *random, unsigned feature
     static const int most_lines[LEVEL_COUNT] = {16, 96, 96, 192, 384};
     bool is_unified = one_in(random, 4), is_shared = false;
     const bool exists[LEVEL_COUNT] = {!is_unified && !one_in(random, 4), !is_unified, is_unified,
-                                      !one_in(random, 6), g_rand_boolean(random)};
+                                      !one_in(random, 6) || features & WITH_USUAL_SHAPE,
+                                      g_rand_boolean(random) ||
+                                          (features & WITH_USUAL_SHAPE && g_rand_boolean(random))};
     unsigned line = PICK(random, 16, 32, 64);
     const struct machine_level usual = machine->levels[LEVEL_L1D];
     for (enum level which = 0; which < LEVEL_COUNT; which++) {
@@ -56,6 +72,9 @@ static void pick_levels(struct machine *machine, GRand *random, unsigned feature
             level->inclusion =
                 PICK(random, INCLUSION_NONE, INCLUSION_INCLUSIVE, INCLUSION_EXCLUSIVE);
     }
+    for (enum level which = 0; which < LEVEL_COUNT && features & WITH_USUAL_SHAPE; which++)
+        if (exists[which])
+            make_usual(&machine->levels[which], random, which, most_lines[which]);
 }
 
 static struct machine_tlb pick_tlb(GRand *random, int most_sets)

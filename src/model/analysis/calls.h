@@ -45,7 +45,7 @@ static inline uint32_t shadow_step(struct shadow_frame *frames, uint32_t depth, 
 {
     stack &= STREAM_ADDRESS_MASK;
     depth -= frames[depth].stack <= stack;
-    while (G_UNLIKELY(frames[depth].stack <= stack))
+    while (UNLIKELY(frames[depth].stack <= stack))
         depth--;
     frames[depth + 1] = (struct shadow_frame){stack, block, 0};
     return depth + is_call;

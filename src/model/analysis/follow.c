@@ -49,16 +49,16 @@ static void enter_allocator(struct follower *follower, const struct allocator_ca
 }
 
 /* A call from as high up means that an exception has left the allocator. */
-static void watch_allocator(struct follower *follower, const struct transfer *transfer,
+static void watch_allocator(struct follower *follower, uint64_t stack, uint64_t result,
                             bool is_call)
 {
     struct strand *strand = follower->strand;
-    if (transfer->stack < strand->pending.stack) {
-        strand->inner_result = is_call ? strand->inner_result : transfer->result;
+    if (stack < strand->pending.stack) {
+        strand->inner_result = is_call ? strand->inner_result : result;
         return;
     }
-    if (!is_call && transfer->stack == strand->pending.stack)
-        leave_allocator(follower, transfer->result);
+    if (!is_call && stack == strand->pending.stack)
+        leave_allocator(follower, result);
     strand->pending.stack = 0;
 }
 
@@ -68,12 +68,11 @@ static void follow_transfers(struct follower *follower, uint32_t place)
     struct strand *strand = follower->strand;
     struct shadow_frame *frames = strand->shadow.frames;
     uint32_t depth = strand->shadow.depth, next = follower->transfer, end = batch->transfer_count;
-    for (; next < end && batch->transfer_marks[next] >> TRANSFER_PLACE_SHIFT < place; next++) {
-        uint32_t mark = batch->transfer_marks[next];
-        depth = shadow_step(frames, depth, batch->transfers[next].stack,
-                            batch->blocks[mark >> TRANSFER_PLACE_SHIFT], mark & WATCH_CALL);
-        if (G_UNLIKELY(strand->pending.stack))
-            watch_allocator(follower, &batch->transfers[next], mark & WATCH_CALL);
+    for (; next < end && batch->transfers[next].place < place; next++) {
+        const struct transfer *transfer = &batch->transfers[next];
+        depth = shadow_step(frames, depth, transfer->stack, transfer->block, transfer->is_call);
+        if (UNLIKELY(strand->pending.stack))
+            watch_allocator(follower, transfer->stack, transfer->result, transfer->is_call);
     }
     strand->shadow.depth = depth;
     follower->transfer = next;

@@ -52,9 +52,9 @@ static void find_uses(struct line_use *use, const struct batch *batch)
     for (uint32_t place = 0; place < batch->access_count; place++) {
         uint64_t access = batch->accesses[place];
         uint64_t line = access_address(access) >> shift, last = access_last_byte(access) >> shift;
-        if (G_UNLIKELY(place_of(use, line)->line == line + 1))
+        if (UNLIKELY(place_of(use, line)->line == line + 1))
             mark(use, place_of(use, line), place, access);
-        if (G_UNLIKELY(last != line) && place_of(use, last)->line == last + 1)
+        if (UNLIKELY(last != line) && place_of(use, last)->line == last + 1)
             mark(use, place_of(use, last), place, access);
     }
 }
