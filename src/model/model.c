@@ -84,9 +84,11 @@ static void take_map(struct model *model, unsigned flags, const struct stream_ma
 
 static void take_memory(struct model *model, enum memory_change change, struct stream_range range)
 {
-    /* Most system calls write something. It matters too little to cut the batch short for. */
-    if (change != MEMORY_KERNEL_WROTE)
-        cpus_settle(&model->threads.cpus);
+    /* Most system calls write something, and few give a page its frame. */
+    if (change == MEMORY_KERNEL_WROTE &&
+        !pages_have(&model->threads.cpus.hierarchy.pages, range, PAGE_UNWRITTEN))
+        return;
+    cpus_settle(&model->threads.cpus);
     if (change == MEMORY_UNMAPPED)
         code_unmap(&model->code, range);
     hierarchy_change(&model->threads.cpus.hierarchy, threads_batch(&model->threads), change, range);

@@ -58,12 +58,29 @@ static void change_span(struct span *span, unsigned first, unsigned end, unsigne
         span->states[page] = changed(span->states[page], clear, set);
 }
 
-void pages_change(struct pages *pages, struct stream_range range, unsigned clear, unsigned set)
+/* The number of the page after the range; 0 if the range holds nothing. */
+static uint64_t end_page(struct stream_range range)
 {
     if (range.bytes == 0 || range.start > STREAM_ADDRESS_MASK)
-        return;
-    uint64_t last = range.start + MIN(range.bytes - 1, STREAM_ADDRESS_MASK - range.start);
-    uint64_t end = last / MACHINE_PAGE + 1;
+        return 0;
+    return (range.start + MIN(range.bytes - 1, STREAM_ADDRESS_MASK - range.start)) / MACHINE_PAGE +
+           1;
+}
+
+bool pages_have(struct pages *pages, struct stream_range range, unsigned state)
+{
+    for (uint64_t page = range.start / MACHINE_PAGE, end = end_page(range); page < end;) {
+        const struct span *span = pages_span(pages, page * MACHINE_PAGE);
+        if (span_state(span, page * MACHINE_PAGE) & state)
+            return true;
+        page += span->states ? 1 : SPAN_PAGES - page % SPAN_PAGES;
+    }
+    return false;
+}
+
+void pages_change(struct pages *pages, struct stream_range range, unsigned clear, unsigned set)
+{
+    uint64_t end = end_page(range);
     for (uint64_t page = range.start / MACHINE_PAGE; page < end;) {
         struct span *span = pages_span(pages, page * MACHINE_PAGE);
         unsigned first = page % SPAN_PAGES;

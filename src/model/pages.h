@@ -38,6 +38,9 @@ void pages_destroy(struct pages *pages);
 /* Gives each page that the range touches `set`, after taking `clear`. */
 void pages_change(struct pages *pages, struct stream_range range, unsigned clear, unsigned set);
 
+/* Whether any page that the range touches has this state. */
+bool pages_have(struct pages *pages, struct stream_range range, unsigned state);
+
 struct span *pages_find_span(struct pages *pages, uint64_t number);
 
 static inline struct span *pages_span(struct pages *pages, uint64_t address)

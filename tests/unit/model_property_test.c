@@ -62,10 +62,8 @@ static void put_step(const struct trial *trial, struct model *model,
                      const struct scenario_step *step)
 {
     struct stream_writer *writer = model_writer(model);
-    /* The model lets these two overtake the accesses that are waiting in a batch. */
-    if (trial->takes_turns &&
-        (step->type == STREAM_THREAD ||
-         (step->type == STREAM_MEMORY && step->argument == MEMORY_KERNEL_WROTE)))
+    /* The model lets a thread overtake the accesses that are waiting in another's batch. */
+    if (trial->takes_turns && step->type == STREAM_THREAD)
         model_instructions(model);
     if (step->type == STREAM_RUN)
         put_run(writer, &trial->scenario.blocks[step->argument], step);

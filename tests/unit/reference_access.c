@@ -7,26 +7,26 @@ static const uint64_t HUGE_NUMBERS = UINT64_C(1) << 40;
 
 static void read_entry(struct reference *r, uint64_t table, uint64_t number)
 {
-    plain_read(r, r->core->data->below, table + number * ENTRY_BYTES, CAUSE_WALK, true);
+    naive_read(r, r->core->data->below, table + number * ENTRY_BYTES, CAUSE_WALK, true);
 }
 
 static void translate(struct reference *r, uint64_t address)
 {
     const struct machine_paging *paging = &r->machine->paging;
-    bool is_huge = plain_is_huge(&r->pages, address);
+    bool is_huge = naive_is_huge(&r->pages, address);
     uint64_t small = address / MACHINE_PAGE, huge = HUGE_NUMBERS + address / MACHINE_HUGE_PAGE;
     uint64_t entry = is_huge && paging->huge_reach ? huge : small;
-    if (plain_use(&r->core->dtlb, entry))
+    if (naive_use(&r->core->dtlb, entry))
         return;
-    plain_count(r, METRIC_DTLB_MISSES);
-    if (r->machine->stlb.entries && plain_use(&r->core->stlb, entry))
+    naive_count(r, METRIC_DTLB_MISSES);
+    if (r->machine->stlb.entries && naive_use(&r->core->stlb, entry))
         return;
-    plain_count(r, METRIC_WALKS);
+    naive_count(r, METRIC_WALKS);
     if (!is_huge)
         read_entry(r, PAGE_TABLE_ADDRESS, small);
     else if (!paging->nested)
         read_entry(r, PAGE_TABLE_ADDRESS, huge);
-    if (paging->nested && plain_is_unwritten(&r->pages, address))
+    if (paging->nested && naive_is_unwritten(&r->pages, address))
         read_entry(r, HOST_TABLE_ADDRESS, ZERO_PAGE_ADDRESS / MACHINE_PAGE);
     else if (paging->nested)
         read_entry(r, HOST_TABLE_ADDRESS, entry);
@@ -39,20 +39,20 @@ static uint64_t locate(struct reference *r, enum op_kind kind, uint64_t address)
         return address;
     translate(r, address);
     if (kind == OP_STORE || kind == OP_STREAMING_STORE)
-        plain_write_page(&r->pages, address);
-    if (!plain_is_unwritten(&r->pages, address))
+        naive_write_page(&r->pages, address);
+    if (!naive_is_unwritten(&r->pages, address))
         return address;
-    plain_count(r, METRIC_ZERO_PAGE_READS);
+    naive_count(r, METRIC_ZERO_PAGE_READS);
     return ZERO_PAGE_ADDRESS + address % MACHINE_PAGE;
 }
 
 #define FOR_EACH_PRIVATE_LEVEL(level, core)                                                        \
-    for (struct plain_level * (level) = (core)->data; (level) && !(level)->spec->shared;           \
+    for (struct naive_level * (level) = (core)->data; (level) && !(level)->spec->shared;           \
          (level) = (level)->below)
 
 static struct stream_range coherence_unit(const struct reference *r, uint64_t address)
 {
-    const struct plain_level *longest = r->core->data;
+    const struct naive_level *longest = r->core->data;
     FOR_EACH_PRIVATE_LEVEL (level, r->core)
         longest = level->spec->line > longest->spec->line ? level : longest;
     return line_around(longest, address);
@@ -63,11 +63,11 @@ static bool snoop(struct reference *r, uint64_t address, bool writes)
 {
     struct stream_range line = coherence_unit(r, address);
     bool was_stolen = g_hash_table_remove(r->core->stolen, &line.start);
-    for (struct plain_core *other = r->cores; other < r->cores + r->core_count; other++) {
+    for (struct naive_core *other = r->cores; other < r->cores + r->core_count; other++) {
         if (other == r->core)
             continue;
         FOR_EACH_PRIVATE_LEVEL (level, other)
-            if (plain_flush(r, level, writes ? OP_FLUSH : OP_CLEAN, line).any && writes)
+            if (naive_flush(r, level, writes ? OP_FLUSH : OP_CLEAN, line).any && writes)
                 number_set_add(other->stolen, line.start);
     }
     return was_stolen;
@@ -76,10 +76,10 @@ static bool snoop(struct reference *r, uint64_t address, bool writes)
 static bool is_changed_elsewhere(struct reference *r, uint64_t address)
 {
     struct stream_range line = coherence_unit(r, address);
-    for (struct plain_core *other = r->cores; other < r->cores + r->core_count; other++) {
+    for (struct naive_core *other = r->cores; other < r->cores + r->core_count; other++) {
         FOR_EACH_PRIVATE_LEVEL (level, other) {
             FOR_EACH_PIECE (piece, level, line) {
-                const struct plain_way *way = plain_line(r, level, piece.start);
+                const struct naive_way *way = naive_line(r, level, piece.start);
                 if (other != r->core && way && (way->dirty || level->spec->write_through))
                     return true;
             }
@@ -88,26 +88,26 @@ static bool is_changed_elsewhere(struct reference *r, uint64_t address)
     return g_hash_table_contains(r->core->stolen, &line.start);
 }
 
-static bool may_prefetch(struct reference *r, const struct plain_level *level, uint64_t address)
+static bool may_prefetch(struct reference *r, const struct naive_level *level, uint64_t address)
 {
-    enum memory_change caching = plain_caching(r, address);
+    enum memory_change caching = naive_caching(r, address);
     if (caching == MEMORY_UNCACHED || (caching == MEMORY_L1_ONLY && level->level >= LEVEL_L2))
         return false;
-    for (enum level upper = 0; plain_is_exclusive(level) && upper < level->level; upper++)
-        if (r->core->levels[upper] && plain_line(r, r->core->levels[upper], address))
+    for (enum level upper = 0; naive_is_exclusive(level) && upper < level->level; upper++)
+        if (r->core->levels[upper] && naive_line(r, r->core->levels[upper], address))
             return false;
-    return !plain_line(r, level, address) && !plain_is_unwritten(&r->pages, address) &&
+    return !naive_line(r, level, address) && !naive_is_unwritten(&r->pages, address) &&
            (level->spec->shared || !is_changed_elsewhere(r, address));
 }
 
 /* Making room for a line may have removed it again, so there may be no way to return. */
-static struct plain_way *bring(struct reference *r, struct plain_level *level, uint64_t address,
+static struct naive_way *bring(struct reference *r, struct naive_level *level, uint64_t address,
                                enum cause cause)
 {
-    bool dirty = plain_fetch(r, level, address, cause);
+    bool dirty = naive_fetch(r, level, address, cause);
     r->was_stolen = false;
-    plain_fill(r, level, address, cause, dirty);
-    struct plain_way *way = plain_line(r, level, address);
+    naive_fill(r, level, address, cause, dirty);
+    struct naive_way *way = naive_line(r, level, address);
     if (way && cause == CAUSE_PREFETCH) {
         way->prefetched = true;
         way->prefetched_by = r->site;
@@ -118,74 +118,74 @@ static struct plain_way *bring(struct reference *r, struct plain_level *level, u
 static void run_prefetchers(struct reference *r)
 {
     for (unsigned i = 0; i < r->lessons->len; i++) {
-        struct plain_lesson lesson = g_array_index(r->lessons, struct plain_lesson, i);
+        struct naive_lesson lesson = g_array_index(r->lessons, struct naive_lesson, i);
         struct prefetch_run run =
             prefetcher_learn(&lesson.level->prefetcher, r->site, lesson.address);
         for (unsigned step = 0; step < run.count; step++) {
             uint64_t address = run.first + step * run.step;
             if (!may_prefetch(r, lesson.level, address))
                 continue;
-            plain_tally(r, lesson.level, TALLY_PREFETCHES);
-            plain_kind(lesson.level, address, true);
+            naive_tally(r, lesson.level, TALLY_PREFETCHES);
+            naive_kind(lesson.level, address, true);
             bring(r, lesson.level, address, CAUSE_PREFETCH);
         }
     }
     g_array_set_size(r->lessons, 0);
 }
 
-static void use_line(struct reference *r, struct plain_level *level, enum cause cause,
+static void use_line(struct reference *r, struct naive_level *level, enum cause cause,
                      struct stream_range range)
 {
     bool writes = cause == CAUSE_STORE;
     bool allocate =
-        plain_caching(r, range.start) != MEMORY_UNCACHED && (!writes || level->spec->allocate);
-    if (writes || !plain_line(r, level, range.start))
+        naive_caching(r, range.start) != MEMORY_UNCACHED && (!writes || level->spec->allocate);
+    if (writes || !naive_line(r, level, range.start))
         r->was_stolen = snoop(r, range.start, writes);
-    struct plain_way *way = plain_look_up(r, level, range.start, cause, allocate);
+    struct naive_way *way = naive_look_up(r, level, range.start, cause, allocate);
     if (!way && allocate)
         way = bring(r, level, range.start, cause);
     else if (!way && writes)
-        plain_tally(r, level, TALLY_UNFETCHED);
+        naive_tally(r, level, TALLY_UNFETCHED);
     else if (!way)
-        plain_fetch(r, level, range.start, cause);
+        naive_fetch(r, level, range.start, cause);
     r->was_stolen = false;
 
     if (writes && way && !level->spec->write_through) {
         way->dirty = true;
     } else if (writes) {
-        plain_tally(r, level, TALLY_WRITTEN_THROUGH);
-        plain_send(r, level, range, CAUSE_WRITE_THROUGH);
+        naive_tally(r, level, TALLY_WRITTEN_THROUGH);
+        naive_send(r, level, range, CAUSE_WRITE_THROUGH);
     }
     run_prefetchers(r);
 }
 
 /* The first store to a line misses and goes to memory. Later ones join it in its buffer. */
-static void stream_to_line(struct reference *r, struct plain_level *level, uint64_t address)
+static void stream_to_line(struct reference *r, struct naive_level *level, uint64_t address)
 {
     uint64_t line = address / level->spec->line;
     uint64_t *buffer = &r->core->combining[line % COMBINING_BUFFERS];
-    if (*buffer == line + 1 && !plain_line(r, level, address)) {
-        plain_tally(r, level, TALLY_ACCESSES);
-        plain_tally(r, level, TALLY_ACCESSES_BY + CAUSE_STORE);
-        plain_tally(r, level, TALLY_HITS);
+    if (*buffer == line + 1 && !naive_line(r, level, address)) {
+        naive_tally(r, level, TALLY_ACCESSES);
+        naive_tally(r, level, TALLY_ACCESSES_BY + CAUSE_STORE);
+        naive_tally(r, level, TALLY_HITS);
         return;
     }
     *buffer = line + 1;
-    plain_flush_all(r, OP_FLUSH, line_around(level, address));
-    plain_look_up(r, level, address, CAUSE_STORE, false);
+    naive_flush_all(r, OP_FLUSH, line_around(level, address));
+    naive_look_up(r, level, address, CAUSE_STORE, false);
     g_array_set_size(r->lessons, 0);
-    plain_tally(r, level, TALLY_UNFETCHED);
-    plain_tally(r, level, TALLY_WRITTEN_THROUGH);
+    naive_tally(r, level, TALLY_UNFETCHED);
+    naive_tally(r, level, TALLY_WRITTEN_THROUGH);
     if (level->below)
-        plain_tally(r, level, TALLY_BYPASSED);
-    plain_count(r, METRIC_MEMORY_WRITES);
+        naive_tally(r, level, TALLY_BYPASSED);
+    naive_count(r, METRIC_MEMORY_WRITES);
 }
 
-void plain_access(struct reference *r, enum op_kind kind, struct stream_range range)
+void naive_access(struct reference *r, enum op_kind kind, struct stream_range range)
 {
-    struct plain_level *level = kind == OP_FETCH ? r->core->fetch : r->core->data;
+    struct naive_level *level = kind == OP_FETCH ? r->core->fetch : r->core->data;
     if (kind == OP_FLUSH || kind == OP_CLEAN || kind == OP_INVALIDATE) {
-        plain_flush_all(r, kind, range);
+        naive_flush_all(r, kind, range);
         return;
     }
     if (!level)

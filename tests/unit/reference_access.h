@@ -4,6 +4,6 @@
 
 #include "reference_levels.h"
 
-void plain_access(struct reference *r, enum op_kind kind, struct stream_range range);
+void naive_access(struct reference *r, enum op_kind kind, struct stream_range range);
 
 #endif

@@ -2,19 +2,19 @@
 
 #include "model/table.h"
 
-void plain_init(struct plain_cache *cache, unsigned sets, unsigned ways,
+void naive_init(struct naive_cache *cache, unsigned sets, unsigned ways,
                 enum replacement replacement)
 {
-    *cache = (struct plain_cache){g_new0(struct plain_set, sets), sets, ways, replacement, 0};
-    for (struct plain_set *set = cache->sets; set < cache->sets + sets; set++) {
-        set->ways = g_new0(struct plain_way, ways);
+    *cache = (struct naive_cache){g_new0(struct naive_set, sets), sets, ways, replacement, 0};
+    for (struct naive_set *set = cache->sets; set < cache->sets + sets; set++) {
+        set->ways = g_new0(struct naive_way, ways);
         set->goes_right = g_new0(bool, ways);
         for (unsigned way = 0; way < ways; way++)
             g_queue_push_head(&set->by_age, &set->ways[way]);
     }
 }
 
-void plain_destroy(struct plain_cache *cache)
+void naive_destroy(struct naive_cache *cache)
 {
     for (unsigned i = 0; i < cache->set_count; i++) {
         g_free(cache->sets[i].ways);
@@ -24,18 +24,18 @@ void plain_destroy(struct plain_cache *cache)
     g_free(cache->sets);
 }
 
-struct plain_way *plain_find(const struct plain_cache *cache, uint64_t index, uint64_t key)
+struct naive_way *naive_find(const struct naive_cache *cache, uint64_t index, uint64_t key)
 {
-    struct plain_way *ways = cache->sets[index % cache->set_count].ways;
+    struct naive_way *ways = cache->sets[index % cache->set_count].ways;
     for (unsigned way = 0; way < cache->way_count; way++)
         if (ways[way].valid && ways[way].key == key)
             return &ways[way];
     return NULL;
 }
 
-static void make_newest(const struct plain_cache *cache, struct plain_way *way)
+static void make_newest(const struct naive_cache *cache, struct naive_way *way)
 {
-    struct plain_set *set = way->set;
+    struct naive_set *set = way->set;
     g_queue_remove(&set->by_age, way);
     g_queue_push_head(&set->by_age, way);
     for (unsigned first = 0, end = cache->way_count; end - first > 1;) {
@@ -46,13 +46,13 @@ static void make_newest(const struct plain_cache *cache, struct plain_way *way)
     }
 }
 
-void plain_touch(const struct plain_cache *cache, struct plain_way *way)
+void naive_touch(const struct naive_cache *cache, struct naive_way *way)
 {
     if (cache->replacement != REPLACE_FIFO)
         make_newest(cache, way);
 }
 
-static struct plain_way *follow_tree(const struct plain_cache *cache, const struct plain_set *set)
+static struct naive_way *follow_tree(const struct naive_cache *cache, const struct naive_set *set)
 {
     unsigned first = 0, end = cache->way_count;
     while (end - first > 1) {
@@ -62,7 +62,7 @@ static struct plain_way *follow_tree(const struct plain_cache *cache, const stru
     return &set->ways[first];
 }
 
-static struct plain_way *choose_way(struct plain_cache *cache, struct plain_set *set)
+static struct naive_way *choose_way(struct naive_cache *cache, struct naive_set *set)
 {
     for (unsigned way = 0; way < cache->way_count; way++)
         if (!set->ways[way].valid)
@@ -74,21 +74,21 @@ static struct plain_way *choose_way(struct plain_cache *cache, struct plain_set 
     return g_queue_peek_tail(&set->by_age);
 }
 
-struct plain_way plain_insert(struct plain_cache *cache, uint64_t index, uint64_t key)
+struct naive_way naive_insert(struct naive_cache *cache, uint64_t index, uint64_t key)
 {
-    struct plain_set *set = &cache->sets[index % cache->set_count];
-    struct plain_way *way = choose_way(cache, set), before = *way;
-    *way = (struct plain_way){.valid = true, .key = key, .set = set};
+    struct naive_set *set = &cache->sets[index % cache->set_count];
+    struct naive_way *way = choose_way(cache, set), before = *way;
+    *way = (struct naive_way){.valid = true, .key = key, .set = set};
     make_newest(cache, way);
     return before;
 }
 
-bool plain_use(struct plain_cache *cache, uint64_t key)
+bool naive_use(struct naive_cache *cache, uint64_t key)
 {
-    struct plain_way *way = plain_find(cache, key, key);
+    struct naive_way *way = naive_find(cache, key, key);
     if (way)
-        plain_touch(cache, way);
+        naive_touch(cache, way);
     else
-        plain_insert(cache, key, key);
+        naive_insert(cache, key, key);
     return way != NULL;
 }

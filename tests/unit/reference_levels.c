@@ -1,6 +1,6 @@
 #include "reference_levels.h"
 
-enum memory_change plain_caching(const struct reference *r, uint64_t address)
+enum memory_change naive_caching(const struct reference *r, uint64_t address)
 {
     struct stream_range line = line_around(r->core->data, address);
     enum memory_change caching = MEMORY_CACHED;
@@ -13,216 +13,216 @@ enum memory_change plain_caching(const struct reference *r, uint64_t address)
     return caching;
 }
 
-bool plain_is_exclusive(const struct plain_level *level)
+bool naive_is_exclusive(const struct naive_level *level)
 {
     return level && level->spec->inclusion == INCLUSION_EXCLUSIVE;
 }
 
-static uint64_t index_of(struct reference *r, const struct plain_level *level, uint64_t address)
+static uint64_t index_of(struct reference *r, const struct naive_level *level, uint64_t address)
 {
-    return (level->level < LEVEL_L2 ? address : plain_physical(&r->pages, address)) /
+    return (level->level < LEVEL_L2 ? address : naive_physical(&r->pages, address)) /
            level->spec->line;
 }
 
-struct plain_way *plain_line(struct reference *r, const struct plain_level *level, uint64_t address)
+struct naive_way *naive_line(struct reference *r, const struct naive_level *level, uint64_t address)
 {
-    return plain_find(&level->cache, index_of(r, level, address), address / level->spec->line);
+    return naive_find(&level->cache, index_of(r, level, address), address / level->spec->line);
 }
 
-enum tally plain_kind(struct plain_level *level, uint64_t address, bool allocate)
+enum tally naive_kind(struct naive_level *level, uint64_t address, bool allocate)
 {
     uint64_t line = address / level->spec->line;
-    bool is_held = plain_find(&level->associative, 0, line) != NULL;
+    bool is_held = naive_find(&level->associative, 0, line) != NULL;
     if (is_held || allocate)
-        plain_use(&level->associative, line);
+        naive_use(&level->associative, line);
     if (number_set_add(level->seen, line))
         return TALLY_COLD;
     return is_held ? TALLY_CONFLICT : TALLY_CAPACITY;
 }
 
-void plain_forget(struct plain_level *level, uint64_t address)
+void naive_forget(struct naive_level *level, uint64_t address)
 {
-    struct plain_way *way = plain_find(&level->associative, 0, address / level->spec->line);
+    struct naive_way *way = naive_find(&level->associative, 0, address / level->spec->line);
     if (way)
         way->valid = false;
 }
 
 /* To a lower level, a prefetch from above is a request like any other. */
-static bool is_demand(const struct plain_level *level, enum cause cause)
+static bool is_demand(const struct naive_level *level, enum cause cause)
 {
     return cause == CAUSE_LOAD || cause == CAUSE_STORE || cause == CAUSE_FETCH ||
            (cause == CAUSE_PREFETCH && level->level >= LEVEL_L2);
 }
 
-static void teach(struct reference *r, struct plain_level *level, uint64_t address,
+static void teach(struct reference *r, struct naive_level *level, uint64_t address,
                   enum cause cause)
 {
-    struct plain_lesson lesson = {level, address};
+    struct naive_lesson lesson = {level, address};
     if (level->spec->prefetch != PREFETCH_NONE && is_demand(level, cause) &&
         address <= STREAM_ADDRESS_MASK && r->lessons->len < MAX_LESSONS)
         g_array_append_val(r->lessons, lesson);
 }
 
-static void hit(struct reference *r, struct plain_level *level, struct plain_way *way,
+static void hit(struct reference *r, struct naive_level *level, struct naive_way *way,
                 uint64_t address, enum cause cause)
 {
-    plain_tally(r, level, TALLY_HITS);
-    plain_touch(&level->cache, way);
+    naive_tally(r, level, TALLY_HITS);
+    naive_touch(&level->cache, way);
     if (way->prefetched && (is_demand(level, cause) || level->level >= LEVEL_L2)) {
         way->prefetched = false;
-        plain_tally(r, level, TALLY_PREFETCH_HITS);
+        naive_tally(r, level, TALLY_PREFETCH_HITS);
         teach(r, level, address, cause);
     }
 }
 
-struct plain_way *plain_look_up(struct reference *r, struct plain_level *level, uint64_t address,
+struct naive_way *naive_look_up(struct reference *r, struct naive_level *level, uint64_t address,
                                 enum cause cause, bool allocate)
 {
-    plain_tally(r, level, TALLY_ACCESSES);
-    plain_tally(r, level, TALLY_ACCESSES_BY + cause);
-    enum tally kind = plain_kind(level, address, allocate);
-    struct plain_way *way = plain_line(r, level, address);
+    naive_tally(r, level, TALLY_ACCESSES);
+    naive_tally(r, level, TALLY_ACCESSES_BY + cause);
+    enum tally kind = naive_kind(level, address, allocate);
+    struct naive_way *way = naive_line(r, level, address);
     if (way) {
         hit(r, level, way, address, cause);
         return way;
     }
-    plain_tally(r, level, r->was_stolen && !level->spec->shared ? TALLY_COHERENCE : kind);
-    plain_tally(r, level, TALLY_MISSES);
-    plain_tally(r, level, TALLY_MISSES_BY + cause);
+    naive_tally(r, level, r->was_stolen && !level->spec->shared ? TALLY_COHERENCE : kind);
+    naive_tally(r, level, TALLY_MISSES);
+    naive_tally(r, level, TALLY_MISSES_BY + cause);
     teach(r, level, address, cause);
     return NULL;
 }
 
 /* Where a request from `level` goes. */
-static struct plain_level *route(struct reference *r, const struct plain_level *level,
+static struct naive_level *route(struct reference *r, const struct naive_level *level,
                                  uint64_t address)
 {
-    if (!level->below || plain_caching(r, address) == MEMORY_CACHED)
+    if (!level->below || naive_caching(r, address) == MEMORY_CACHED)
         return level->below;
-    plain_tally(r, level, TALLY_BYPASSED);
+    naive_tally(r, level, TALLY_BYPASSED);
     return NULL;
 }
 
-bool plain_read(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause,
+bool naive_read(struct reference *r, struct naive_level *level, uint64_t address, enum cause cause,
                 bool keep)
 {
     if (!level) {
-        plain_count(r, METRIC_MEMORY_READS);
+        naive_count(r, METRIC_MEMORY_READS);
         return false;
     }
-    bool holds = keep || !plain_is_exclusive(level);
-    struct plain_way *way = plain_look_up(r, level, address, cause, holds);
+    bool holds = keep || !naive_is_exclusive(level);
+    struct naive_way *way = naive_look_up(r, level, address, cause, holds);
     if (way && holds)
         return false;
     if (way) {
         way->valid = false;
-        plain_forget(level, address);
+        naive_forget(level, address);
         return way->dirty;
     }
-    bool dirty = plain_fetch(r, level, address, cause);
+    bool dirty = naive_fetch(r, level, address, cause);
     if (holds)
-        plain_fill(r, level, address, cause, dirty);
+        naive_fill(r, level, address, cause, dirty);
     return dirty && !holds;
 }
 
-bool plain_fetch(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause)
+bool naive_fetch(struct reference *r, struct naive_level *level, uint64_t address, enum cause cause)
 {
-    struct plain_level *below = route(r, level, address);
+    struct naive_level *below = route(r, level, address);
     if (!below || below->spec->line >= level->spec->line)
-        return plain_read(r, below, address, cause, false);
+        return naive_read(r, below, address, cause, false);
     struct stream_range line = line_around(level, address);
     bool dirty = false;
     FOR_EACH_PIECE (piece, below, line) {
         if (piece.start != line.start)
-            plain_tally(r, level, TALLY_SPLITS);
-        dirty |= plain_read(r, below, piece.start, cause, false);
+            naive_tally(r, level, TALLY_SPLITS);
+        dirty |= naive_read(r, below, piece.start, cause, false);
     }
     return dirty;
 }
 
-static bool is_above(const struct plain_level *upper, const struct plain_level *level)
+static bool is_above(const struct naive_level *upper, const struct naive_level *level)
 {
     return upper->below && (upper->below == level || is_above(upper->below, level));
 }
 
-static void evict(struct reference *r, struct plain_level *level, struct plain_way victim)
+static void evict(struct reference *r, struct naive_level *level, struct naive_way victim)
 {
     struct stream_range line = line_around(level, victim.key * level->spec->line);
-    plain_tally(r, level, TALLY_EVICTIONS);
+    naive_tally(r, level, TALLY_EVICTIONS);
     if (victim.prefetched)
         r->ledgers->rows[victim.prefetched_by][level_metric(level->level, TALLY_PREFETCH_WASTED)]++;
     for (unsigned i = 0; level->spec->inclusion == INCLUSION_INCLUSIVE && i < r->levels->len; i++)
         if (is_above(r->levels->pdata[i], level))
-            victim.dirty |= plain_flush(r, r->levels->pdata[i], OP_INVALIDATE, line).dirty;
+            victim.dirty |= naive_flush(r, r->levels->pdata[i], OP_INVALIDATE, line).dirty;
     if (victim.dirty) {
-        plain_tally(r, level, TALLY_WRITEBACKS);
-        plain_send(r, level, line, CAUSE_WRITEBACK);
-    } else if (plain_is_exclusive(level->below) && plain_caching(r, line.start) == MEMORY_CACHED) {
-        plain_tally(r, level, TALLY_VICTIMS);
-        plain_send(r, level, line, CAUSE_VICTIM);
+        naive_tally(r, level, TALLY_WRITEBACKS);
+        naive_send(r, level, line, CAUSE_WRITEBACK);
+    } else if (naive_is_exclusive(level->below) && naive_caching(r, line.start) == MEMORY_CACHED) {
+        naive_tally(r, level, TALLY_VICTIMS);
+        naive_send(r, level, line, CAUSE_VICTIM);
     }
 }
 
-void plain_fill(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause,
+void naive_fill(struct reference *r, struct naive_level *level, uint64_t address, enum cause cause,
                 bool dirty)
 {
-    plain_tally(r, level, TALLY_FILLS);
-    plain_tally(r, level, TALLY_FILLS_BY + cause);
-    struct plain_way victim =
-        plain_insert(&level->cache, index_of(r, level, address), address / level->spec->line);
-    plain_line(r, level, address)->dirty = dirty;
+    naive_tally(r, level, TALLY_FILLS);
+    naive_tally(r, level, TALLY_FILLS_BY + cause);
+    struct naive_way victim =
+        naive_insert(&level->cache, index_of(r, level, address), address / level->spec->line);
+    naive_line(r, level, address)->dirty = dirty;
     if (victim.valid)
         evict(r, level, victim);
 }
 
-static void receive(struct reference *r, struct plain_level *level, struct stream_range range,
+static void receive(struct reference *r, struct naive_level *level, struct stream_range range,
                     enum cause cause)
 {
     bool is_change = cause != CAUSE_VICTIM;
     bool allocate =
-        plain_is_exclusive(level) ? cause != CAUSE_WRITE_THROUGH : level->spec->allocate;
-    struct plain_way *way = plain_line(r, level, range.start);
+        naive_is_exclusive(level) ? cause != CAUSE_WRITE_THROUGH : level->spec->allocate;
+    struct naive_way *way = naive_line(r, level, range.start);
     if (way)
         way->prefetched = false; /* overwriting a line is no use of it */
-    plain_look_up(r, level, range.start, cause, allocate);
+    naive_look_up(r, level, range.start, cause, allocate);
     bool stays = (way || allocate) && !level->spec->write_through;
     if (way) {
         way->dirty |= is_change && stays;
     } else if (allocate && range.bytes < level->spec->line) {
-        bool dirty = plain_fetch(r, level, range.start, cause);
-        plain_fill(r, level, range.start, cause, dirty || (is_change && stays));
+        bool dirty = naive_fetch(r, level, range.start, cause);
+        naive_fill(r, level, range.start, cause, dirty || (is_change && stays));
     } else {
-        plain_tally(r, level, TALLY_UNFETCHED);
+        naive_tally(r, level, TALLY_UNFETCHED);
         if (allocate)
-            plain_fill(r, level, range.start, cause, is_change && stays);
+            naive_fill(r, level, range.start, cause, is_change && stays);
     }
     if (is_change && !stays) {
-        plain_tally(r, level, TALLY_WRITTEN_THROUGH);
-        plain_send(r, level, range, CAUSE_WRITE_THROUGH);
+        naive_tally(r, level, TALLY_WRITTEN_THROUGH);
+        naive_send(r, level, range, CAUSE_WRITE_THROUGH);
     }
 }
 
-void plain_send(struct reference *r, struct plain_level *level, struct stream_range range,
+void naive_send(struct reference *r, struct naive_level *level, struct stream_range range,
                 enum cause cause)
 {
-    struct plain_level *below = route(r, level, range.start);
+    struct naive_level *below = route(r, level, range.start);
     if (!below) {
-        plain_count(r, METRIC_MEMORY_WRITES);
+        naive_count(r, METRIC_MEMORY_WRITES);
         return;
     }
     FOR_EACH_PIECE (piece, below, range) {
         if (piece.start != range.start)
-            plain_tally(r, level, TALLY_SPLITS);
+            naive_tally(r, level, TALLY_SPLITS);
         receive(r, below, piece, cause);
     }
 }
 
-struct flushed plain_flush(struct reference *r, struct plain_level *level, enum op_kind kind,
+struct flushed naive_flush(struct reference *r, struct naive_level *level, enum op_kind kind,
                            struct stream_range range)
 {
     struct flushed flushed = {false, false};
     FOR_EACH_PIECE (piece, level, range) {
-        struct plain_way *way = plain_line(r, level, piece.start);
+        struct naive_way *way = naive_line(r, level, piece.start);
         if (!way)
             continue;
         bool was_dirty = way->dirty;
@@ -230,22 +230,22 @@ struct flushed plain_flush(struct reference *r, struct plain_level *level, enum 
         way->dirty = false;
         way->valid = kind == OP_CLEAN;
         if (!way->valid)
-            plain_tally(r, level, TALLY_INVALIDATIONS);
+            naive_tally(r, level, TALLY_INVALIDATIONS);
         if (was_dirty && kind != OP_INVALIDATE) {
-            plain_tally(r, level, TALLY_CLEANED);
-            plain_send(r, level, line_around(level, piece.start), CAUSE_WRITEBACK);
+            naive_tally(r, level, TALLY_CLEANED);
+            naive_send(r, level, line_around(level, piece.start), CAUSE_WRITEBACK);
         }
     }
     return flushed;
 }
 
-void plain_flush_all(struct reference *r, enum op_kind kind, struct stream_range range)
+void naive_flush_all(struct reference *r, enum op_kind kind, struct stream_range range)
 {
     for (unsigned i = 0; i < r->levels->len; i++) {
-        struct plain_level *level = r->levels->pdata[i];
-        plain_flush(r, level, kind, range);
+        struct naive_level *level = r->levels->pdata[i];
+        naive_flush(r, level, kind, range);
         if (kind != OP_CLEAN)
             FOR_EACH_PIECE (piece, level, range)
-                plain_forget(level, piece.start);
+                naive_forget(level, piece.start);
     }
 }

@@ -7,53 +7,53 @@
 #include "reference_cache.h"
 #include "reference_paging.h"
 
-struct plain_level {
+struct naive_level {
     const struct machine_level *spec;
     enum level level;
-    struct plain_level *below; /* NULL for memory */
-    struct plain_cache cache;
-    struct plain_cache associative; /* of the same size, to tell the kinds of miss */
+    struct naive_level *below; /* NULL for memory */
+    struct naive_cache cache;
+    struct naive_cache associative; /* of the same size, to tell the kinds of miss */
     GHashTable *seen;
     struct prefetch_unit prefetcher;
 };
 
-struct plain_core {
-    struct plain_level *levels[LEVEL_COUNT];
-    struct plain_level *data, *fetch;
-    struct plain_cache dtlb, stlb;
+struct naive_core {
+    struct naive_level *levels[LEVEL_COUNT];
+    struct naive_level *data, *fetch;
+    struct naive_cache dtlb, stlb;
     uint64_t combining[COMBINING_BUFFERS];
     GHashTable *stolen; /* lines that other cores' stores have taken from it */
 };
 
-struct plain_lesson {
-    struct plain_level *level;
+struct naive_lesson {
+    struct naive_level *level;
     uint64_t address;
 };
 
 struct reference {
     const struct machine *machine;
     struct ledgers *ledgers;
-    struct plain_core cores[SCENARIO_THREADS];
+    struct naive_core cores[SCENARIO_THREADS];
     unsigned core_count;
     GPtrArray *levels; /* every cache once, upper levels first */
-    struct plain_pages pages;
+    struct naive_pages pages;
     GArray *marks; /* struct scenario_step */
 
     /* The access in hand. */
-    struct plain_core *core;
+    struct naive_core *core;
     unsigned site;
     bool was_stolen;
     GArray *lessons;
 };
 
-static inline void plain_count(struct reference *r, enum metric metric)
+static inline void naive_count(struct reference *r, enum metric metric)
 {
     r->ledgers->rows[r->site][metric]++;
 }
 
-static inline void plain_tally(struct reference *r, const struct plain_level *level, unsigned what)
+static inline void naive_tally(struct reference *r, const struct naive_level *level, unsigned what)
 {
-    plain_count(r, level_metric(level->level, what));
+    naive_count(r, level_metric(level->level, what));
 }
 
 static inline GHashTable *number_set_new(void)
@@ -67,32 +67,32 @@ static inline bool number_set_add(GHashTable *set, uint64_t number)
     return g_hash_table_add(set, g_memdup2(&number, sizeof number));
 }
 
-enum memory_change plain_caching(const struct reference *r, uint64_t address);
-bool plain_is_exclusive(const struct plain_level *level);
-struct plain_way *plain_line(struct reference *r, const struct plain_level *level,
+enum memory_change naive_caching(const struct reference *r, uint64_t address);
+bool naive_is_exclusive(const struct naive_level *level);
+struct naive_way *naive_line(struct reference *r, const struct naive_level *level,
                              uint64_t address);
 
 /* Shows a use to the fully associative cache, and returns its kind should the real one miss. */
-enum tally plain_kind(struct plain_level *level, uint64_t address, bool allocate);
-void plain_forget(struct plain_level *level, uint64_t address);
+enum tally naive_kind(struct naive_level *level, uint64_t address, bool allocate);
+void naive_forget(struct naive_level *level, uint64_t address);
 
 /* Counts an access, as a hit or a miss. Returns the line's way on a hit. */
-struct plain_way *plain_look_up(struct reference *r, struct plain_level *level, uint64_t address,
+struct naive_way *naive_look_up(struct reference *r, struct naive_level *level, uint64_t address,
                                 enum cause cause, bool allocate);
 
 /* Asks the levels below for a line. Returns whether it comes with changes that memory lacks. */
-bool plain_fetch(struct reference *r, struct plain_level *level, uint64_t address,
+bool naive_fetch(struct reference *r, struct naive_level *level, uint64_t address,
                  enum cause cause);
 
 /* A request reaches `level`, or memory. With `keep`, no level above will hold the line. */
-bool plain_read(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause,
+bool naive_read(struct reference *r, struct naive_level *level, uint64_t address, enum cause cause,
                 bool keep);
 
-void plain_fill(struct reference *r, struct plain_level *level, uint64_t address, enum cause cause,
+void naive_fill(struct reference *r, struct naive_level *level, uint64_t address, enum cause cause,
                 bool dirty);
 
 /* Sends changes, or a victim, to the level below. */
-void plain_send(struct reference *r, struct plain_level *level, struct stream_range range,
+void naive_send(struct reference *r, struct naive_level *level, struct stream_range range,
                 enum cause cause);
 
 struct flushed {
@@ -101,17 +101,17 @@ struct flushed {
 };
 
 /* OP_FLUSH, OP_CLEAN or OP_INVALIDATE, in one cache or in all. */
-struct flushed plain_flush(struct reference *r, struct plain_level *level, enum op_kind kind,
+struct flushed naive_flush(struct reference *r, struct naive_level *level, enum op_kind kind,
                            struct stream_range range);
-void plain_flush_all(struct reference *r, enum op_kind kind, struct stream_range range);
+void naive_flush_all(struct reference *r, enum op_kind kind, struct stream_range range);
 
-static inline struct stream_range line_around(const struct plain_level *level, uint64_t address)
+static inline struct stream_range line_around(const struct naive_level *level, uint64_t address)
 {
     return (struct stream_range){address - address % level->spec->line, level->spec->line};
 }
 
 /* The part of `range`, from `at` on, that lies in one of the level's lines. */
-static inline struct stream_range piece_of(const struct plain_level *level,
+static inline struct stream_range piece_of(const struct naive_level *level,
                                            struct stream_range range, uint64_t at)
 {
     uint64_t line_end = line_around(level, at).start + level->spec->line;

@@ -4,24 +4,24 @@
 
 #include "scenario.h"
 
-struct plain_pages {
+struct naive_pages {
     const struct machine *machine;
     GHashTable *spans;
 };
 
-void plain_pages_init(struct plain_pages *pages, const struct machine *machine);
-void plain_pages_destroy(struct plain_pages *pages);
+void naive_pages_init(struct naive_pages *pages, const struct machine *machine);
+void naive_pages_destroy(struct naive_pages *pages);
 
 /* Takes a STREAM_MAP, or a STREAM_MEMORY that is not from linefill.h. */
-void plain_pages_change(struct plain_pages *pages, const struct scenario_step *step);
+void naive_pages_change(struct naive_pages *pages, const struct scenario_step *step);
 
-bool plain_is_huge(struct plain_pages *pages, uint64_t address);
+bool naive_is_huge(struct naive_pages *pages, uint64_t address);
 
 /* Whether reads go to the zero page. They never do on a machine with no TLB. */
-bool plain_is_unwritten(struct plain_pages *pages, uint64_t address);
-void plain_write_page(struct plain_pages *pages, uint64_t address);
+bool naive_is_unwritten(struct naive_pages *pages, uint64_t address);
+void naive_write_page(struct naive_pages *pages, uint64_t address);
 
 /* The address by which levels below the first choose a set. */
-uint64_t plain_physical(struct plain_pages *pages, uint64_t address);
+uint64_t naive_physical(struct naive_pages *pages, uint64_t address);
 
 #endif
