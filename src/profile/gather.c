@@ -21,6 +21,11 @@ struct image {
     char *command;
     GHashTable *mappings; /* by id */
     GHashTable *threads;  /* from number to struct cost */
+    /* Records come in long runs of one mapping and one thread. Each is NULL or its table's entry.
+     */
+    struct mapping *recent_mapping;
+    struct cost *recent_thread;
+    uint32_t recent_mapping_id, recent_thread_number;
     struct gatherer *gatherer;
     struct evidence_ids ids;
 };
@@ -108,6 +113,7 @@ static void forget_module(G_GNUC_UNUSED void *id, void *mapping, G_GNUC_UNUSED v
 static void forget_costs(G_GNUC_UNUSED void *number, void *thing, G_GNUC_UNUSED void *context)
 {
     struct image *image = thing;
+    image->recent_thread = NULL;
     g_hash_table_remove_all(image->threads);
     g_hash_table_remove_all(image->ids.chains);
     g_hash_table_remove_all(image->ids.sources);
@@ -178,6 +184,7 @@ static bool add_mapping(struct image *image, const struct record_mapping *record
     struct mapping *mapping = g_new(struct mapping, 1);
     *mapping = (struct mapping){
         .path = g_strdup(record->path), .start = record->start, .file_offset = record->file_offset};
+    image->recent_mapping = NULL;
     g_hash_table_insert(image->mappings, GUINT_TO_POINTER(record->id), mapping);
     return true;
 }
@@ -211,7 +218,11 @@ static void resolve_mapping(struct gatherer *gatherer, struct mapping *mapping, 
 static struct instruction *instruction_at(void *context, struct record_place place)
 {
     struct image *image = context;
-    struct mapping *mapping = g_hash_table_lookup(image->mappings, GUINT_TO_POINTER(place.mapping));
+    if (!image->recent_mapping || image->recent_mapping_id != place.mapping)
+        image->recent_mapping =
+            g_hash_table_lookup(image->mappings, GUINT_TO_POINTER(place.mapping));
+    image->recent_mapping_id = place.mapping;
+    struct mapping *mapping = image->recent_mapping;
     if (!mapping)
         return NULL;
     if (!mapping->code)
@@ -234,12 +245,15 @@ static bool is_whole_cost(const struct record_cost *record, size_t bytes)
 
 static struct cost *thread_cost(struct image *image, uint32_t number)
 {
+    if (image->recent_thread && image->recent_thread_number == number)
+        return image->recent_thread;
     struct cost *cost = g_hash_table_lookup(image->threads, GUINT_TO_POINTER(number));
     if (!cost) {
         cost = g_new0(struct cost, 1);
         g_hash_table_insert(image->threads, GUINT_TO_POINTER(number), cost);
     }
-    return cost;
+    image->recent_thread_number = number;
+    return image->recent_thread = cost;
 }
 
 static bool add_cost(struct image *image, const struct record_cost *record, size_t bytes)

@@ -37,9 +37,11 @@ static void find_functions(const struct job *job, struct binary *binary)
     struct function_table *table = function_table_read(binary);
     const struct function_symbol *previous = NULL;
     enum isa isa = binary_isa(binary);
+    size_t passed = 0;
     for (size_t i = 0; i < job->count; i++) {
         struct instruction *instruction = job->instructions[i];
-        const struct function_symbol *symbol = function_table_at(table, instruction->address);
+        const struct function_symbol *symbol =
+            function_table_next(table, instruction->address, &passed);
         if (symbol && symbol == previous)
             instruction->function = job->instructions[i - 1]->function;
         else if (symbol)

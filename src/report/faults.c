@@ -89,9 +89,9 @@ static char *with_data(const struct suspect *suspect, char *cause)
 static double zero_page_stake(const struct suspect *suspect)
 {
     double reads = value(suspect, METRIC_ZERO_PAGE_READS);
-    const uint64_t *function = suspect->function_cost->values;
-    if (reads < MOST * value(suspect, METRIC_LOADS))
+    if (reads == 0 || reads < MOST * value(suspect, METRIC_LOADS))
         return 0;
+    const uint64_t *function = suspect->function_cost->values;
     return (double)function[METRIC_CYCLES] * MIN(ratio(reads, function[METRIC_LOADS]), 1);
 }
 

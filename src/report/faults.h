@@ -10,9 +10,10 @@ struct suspect {
     const struct profile *profile;
     const struct machine *machine;
     const struct pattern *pattern;
-    struct cost cost;                 /* of the whole instruction */
-    const struct cost *function_cost; /* of its function */
-    bool is_prefetched;               /* that function prefetches the object */
+    struct cost cost; /* of the whole instruction */
+    const struct cost
+        *function_cost; /* NULL unless the function prefetches, or reads the zero page */
+    bool is_prefetched; /* that function prefetches the object */
 };
 
 struct fault {

@@ -21,7 +21,7 @@ struct charge {
 struct inquiry {
     const struct profile *profile;
     struct machine machine;
-    GHashTable *function_costs; /* of the functions that have patterns */
+    GHashTable *function_costs; /* of the functions that prefetch, or read the zero page */
     GArray *charges;
 };
 
@@ -39,14 +39,19 @@ static bool is_same_use(const struct pattern *a, const struct pattern *b)
            a->field->object == b->field->object;
 }
 
+/* Stripped code is one function of perhaps 300,000 instructions, so only those are summed whose
+ * cost some fault will ask for. */
 static void sum_functions(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
     for (guint i = 0; i < profile->patterns->len; i++) {
         const struct pattern *pattern = profile->patterns->pdata[i];
-        g_hash_table_insert(inquiry->function_costs, (void *)pattern->instruction->function,
-                            g_new0(struct cost, 1));
+        if (pattern->is_prefetch || cost_value(pattern->instruction->cost, METRIC_ZERO_PAGE_READS))
+            g_hash_table_insert(inquiry->function_costs, (void *)pattern->instruction->function,
+                                g_new0(struct cost, 1));
     }
+    if (g_hash_table_size(inquiry->function_costs) == 0)
+        return;
     for (guint i = 0; i < profile->instructions->len; i++) {
         const struct instruction *instruction = profile->instructions->pdata[i];
         struct cost *sum = g_hash_table_lookup(inquiry->function_costs, instruction->function);
@@ -57,8 +62,8 @@ static void sum_functions(const struct inquiry *inquiry)
 
 static bool is_prefetched(const struct profile *profile, const struct suspect *suspect)
 {
-    if (!cost_at_level(suspect->function_cost, first_data_level(profile),
-                       TALLY_ACCESSES_BY + CAUSE_PREFETCH))
+    if (!suspect->function_cost || !cost_at_level(suspect->function_cost, first_data_level(profile),
+                                                  TALLY_ACCESSES_BY + CAUSE_PREFETCH))
         return false;
     for (guint i = 0; i < profile->patterns->len; i++) {
         const struct pattern *other = profile->patterns->pdata[i];

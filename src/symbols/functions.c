@@ -165,6 +165,21 @@ const struct function_symbol *function_table_all(const struct function_table *ta
     return (const struct function_symbol *)table->symbols->data;
 }
 
+/* `passed` symbols start at or below `address`. */
+static const struct function_symbol *holder_of(const struct function_table *table, uint64_t address,
+                                               guint passed)
+{
+    const struct function_symbol *best = NULL;
+    for (guint i = passed; i-- > 0;) {
+        const struct function_symbol *alias = symbol_at_index(table, i);
+        if (alias->address != symbol_at_index(table, passed - 1)->address)
+            break;
+        if (address - alias->address < alias->size)
+            best = alias;
+    }
+    return best;
+}
+
 const struct function_symbol *function_table_at(const struct function_table *table,
                                                 uint64_t address)
 {
@@ -176,15 +191,15 @@ const struct function_symbol *function_table_at(const struct function_table *tab
         else
             high = middle;
     }
-    const struct function_symbol *best = NULL;
-    for (guint i = low; i-- > 0;) {
-        const struct function_symbol *alias = symbol_at_index(table, i);
-        if (alias->address != symbol_at_index(table, low - 1)->address)
-            break;
-        if (address - alias->address < alias->size)
-            best = alias;
-    }
-    return best;
+    return holder_of(table, address, low);
+}
+
+const struct function_symbol *function_table_next(const struct function_table *table,
+                                                  uint64_t address, size_t *passed)
+{
+    while (*passed < table->symbols->len && symbol_at_index(table, *passed)->address <= address)
+        ++*passed;
+    return holder_of(table, address, *passed);
 }
 
 GPtrArray *function_table_find(const struct function_table *table, const char *name)

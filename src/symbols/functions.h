@@ -29,6 +29,10 @@ const struct function_symbol *function_table_all(const struct function_table *ta
 const struct function_symbol *function_table_at(const struct function_table *table,
                                                 uint64_t address);
 
+/* The same for rising addresses, without a search. `*passed` starts as 0. */
+const struct function_symbol *function_table_next(const struct function_table *table,
+                                                  uint64_t address, size_t *passed);
+
 /* The entries that a user's NAME means (see name_matches), each once, and no stubs or IFUNCs: an
  * array of const struct function_symbol *, which the caller unrefs. */
 GPtrArray *function_table_find(const struct function_table *table, const char *name);
