@@ -22,7 +22,8 @@ function(valgrind_tool arch)
     -fno-strict-aliasing -fno-pie -U_FORTIFY_SOURCE -Wno-unused-parameter)
   target_link_options(${tool} PRIVATE ${ARGN} -static -nodefaultlibs -nostartfiles
     LINKER:-u,_start,--build-id=none,-Ttext-segment=${valgrind_address}
-    LINKER:--wrap=disInstr_${guest},--wrap=vgPlain_di_notify_mmap,--wrap=sanityCheckIRSB)
+    LINKER:--wrap=disInstr_${guest},--wrap=vgPlain_di_notify_mmap,--wrap=sanityCheckIRSB
+    LINKER:--wrap=cprop_BB)
   set(archives "${valgrind_libdir}/valgrind")
   target_link_libraries(${tool} PRIVATE "${archives}/libcoregrind-${arch}-linux.a"
     "${archives}/libvex-${arch}-linux.a" gcc "${archives}/libgcc-sup-${arch}-linux.a")

@@ -12,11 +12,19 @@
 
 enum { ALLOCATOR_ARGUMENTS = 3, LONGEST_INSTRUCTION = 15 };
 
+/* A block that can only go forwards within so many aligned bytes does not check for room, if it
+ * writes no more words than it has bytes. A row of such blocks is short, and ends in one that does.
+ */
+enum { UNCHECKED_SPAN = 512 };
+_Static_assert(UNCHECKED_SPAN + BLOCK_MAX_OPS + ALLOCATOR_ARGUMENTS + 5 < STREAM_MAX_PAYLOAD,
+               "the room for one message holds a checked block and such a row");
+
 struct translation {
     const IRSB *in;
     IRSB *out;
     struct dataflow *flow;
     IRExpr *cursor;   /* the stream's, as the block found it */
+    Int check;        /* the statement that makes room */
     UInt header;      /* the word, from the cursor, where the run starts */
     UInt next;        /* and the next one free */
     Addr instruction; /* the current one */
@@ -95,6 +103,7 @@ static void begin(struct translation *t, Addr address)
     flush->mFx = Ifx_Modify;
     flush->mAddr = address_of(&producer_stream);
     flush->mSize = sizeof producer_stream;
+    t->check = t->out->stmts_used;
     addStmtToIRSB(t->out, IRStmt_Dirty(flush));
     t->cursor = load_word(t, address_of(&producer_stream.cursor));
     t->next = 1;
@@ -304,6 +313,11 @@ static void report_unknown_instruction(Addr address)
     producer_notice(NOTICE_UNKNOWN_INSTRUCTION, address, hex);
 }
 
+static Addr value_of(const IRConst *constant)
+{
+    return VG_WORDSIZE == 8 ? constant->Ico.U64 : constant->Ico.U32;
+}
+
 static enum block_ending ending_of(const struct translation *t)
 {
     const IRExpr *target = t->in->next;
@@ -316,8 +330,7 @@ static enum block_ending ending_of(const struct translation *t)
         return ENDS_PLAIN;
     if (!direct)
         return ENDS_INDIRECT;
-    const IRConst *constant = target->Iex.Const.con;
-    Addr address = VG_WORDSIZE == 8 ? constant->Ico.U64 : constant->Ico.U32;
+    Addr address = value_of(target->Iex.Const.con);
     /* Thumb addresses have their low bit set. */
     return (address | 1) == (t->following | 1) ? ENDS_PLAIN : ENDS_JUMP;
 }
@@ -339,6 +352,24 @@ static void finish(struct translation *t)
                                   mkIRExprVec_1(mkIRExpr_HWord(t->instruction)))));
 }
 
+static Bool goes_a_little_forwards(const struct translation *t, const IRConst *target)
+{
+    Addr start = t->flow->block.head.address, address = value_of(target);
+    return address >= t->following && address / UNCHECKED_SPAN == start / UNCHECKED_SPAN;
+}
+
+static Bool needs_check(const struct translation *t)
+{
+    const IRSB *in = t->in;
+    if (t->next > t->following - t->flow->block.head.address || in->next->tag != Iex_Const ||
+        !goes_a_little_forwards(t, in->next->Iex.Const.con))
+        return True;
+    for (Int i = 0; i < in->stmts_used; i++)
+        if (in->stmts[i]->tag == Ist_Exit && !goes_a_little_forwards(t, in->stmts[i]->Ist.Exit.dst))
+            return True;
+    return False;
+}
+
 IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
                  const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                  IRType host_word)
@@ -356,5 +387,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
     }
     if (t.cursor && !t.finished)
         finish(&t);
+    if (t.cursor && !needs_check(&t))
+        t.out->stmts[t.check] = IRStmt_NoOp();
     return t.out;
 }

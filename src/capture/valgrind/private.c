@@ -39,6 +39,7 @@ DISASSEMBLER(__real_);
 DISASSEMBLER(__wrap_);
 ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool allow_own, Int fd);
 void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool flat, IRType word);
+IRSB *__wrap_cprop_BB(IRSB *block);
 
 /* Only here are an instruction's bytes and its unoptimised IR side by side. */
 DISASSEMBLER(__wrap_)
@@ -62,6 +63,12 @@ ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool allow_own, Int fd)
 /* Checking slows translation, and would reject the hints that special.c adds. */
 void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool flat, IRType word)
 {
+}
+
+/* The core folds constants again after instrumenting, and would find none. */
+IRSB *__wrap_cprop_BB(IRSB *block)
+{
+    return block;
 }
 
 long emulator_syscall(long number, long a, long b, long c, long d, long e)

@@ -69,6 +69,9 @@ static void shorten_turn(ThreadId id)
 
 static void on_resume(ThreadId id, ULong blocks_so_far)
 {
+    /* A signal may have cut short a row of blocks that do not check. */
+    if (producer_stream.cursor > producer_stream.limit)
+        producer_flush();
     if (id != running) {
         threads[running].repeat_under_way = repeat_under_way;
         repeat_under_way = threads[id].repeat_under_way;
