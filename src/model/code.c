@@ -160,17 +160,29 @@ static void add_fetches(struct code *code, const struct definition *d)
             add_access(code, access_shape(OP_FETCH, 1) | access_address(next), d->sites[i]);
 }
 
-static struct digest digest_of(const struct outline *outline)
+static struct digest digest_of(const struct code *code, const struct outline *outline)
 {
-    bool is_short = outline->fetches >= 1 && outline->fetches <= 2 &&
-                    outline->fetches + outline->addresses <= ACCESS_GROUP;
-    return (struct digest){.header = outline->words | (is_short ? 0 : DIGEST_IS_LONG),
+    unsigned accesses = outline->fetches + outline->addresses;
+    return (struct digest){.header =
+                               outline->words | (accesses > ACCESS_GROUP ? DIGEST_IS_LONG : 0) |
+                               (outline->fetches < 1 || outline->fetches > 2 ? DIGEST_IS_ODD : 0),
                            .progress = ONE_BLOCK + outline->instructions,
                            .first_access = outline->first_access,
-                           .accesses = outline->fetches + outline->addresses,
-                           .back = 1 - outline->fetches,
+                           .accesses = accesses,
                            .transfers = outline->watch >= WATCH_CALL,
-                           .watch = outline->watch};
+                           .watch = outline->watch,
+                           .back = (int8_t)(1 - outline->fetches),
+                           .shapes = CODE_AT(code, shapes, uint64_t, outline->first_access)};
+}
+
+/* Also mends the others, if the shapes have moved. */
+static void add_digest(struct code *code)
+{
+    uint32_t id = code->digests->len;
+    if (id > 0 && CODE_AT(code, digests, struct digest, 0)->shapes != (void *)code->shapes->data)
+        id = 0;
+    for (g_array_set_size(code->digests, code->outlines->len); id < code->digests->len; id++)
+        *CODE_AT(code, digests, struct digest, id) = digest_of(code, code_outline(code, id));
 }
 
 static struct outline outline_of(struct code *code, const struct definition *d)
@@ -287,7 +299,6 @@ bool code_add_block(struct code *code, uint32_t id, const uint64_t *payload, uns
     struct outline outline = outline_of(code, &d);
     g_array_append_val(code->blocks, block);
     g_array_append_val(code->outlines, outline);
-    struct digest digest = digest_of(&outline);
-    g_array_append_val(code->digests, digest);
+    add_digest(code);
     return true;
 }

@@ -59,19 +59,20 @@ struct outline {
     uint8_t watch;
 };
 
-enum { ONE_BLOCK = 1 << 20, DIGEST_IS_LONG = 1 << 28 };
+enum { ONE_BLOCK = 1 << 20, DIGEST_IS_LONG = 1 << 28, DIGEST_IS_ODD = 1 << 29 };
 
 /* The outline again, in the form that takes unpacking the fewest instructions. */
 struct digest {
-    /* The low half of a run's header. Unless it has one fetch or two, and ACCESS_GROUP accesses at
-     * most, DIGEST_IS_LONG too. */
+    /* The low half of a run's header, with DIGEST_IS_LONG if it has over ACCESS_GROUP accesses, and
+     * DIGEST_IS_ODD unless it has one fetch or two. */
     uint32_t header;
     uint32_t progress; /* ONE_BLOCK, and its instructions */
     uint32_t first_access;
     uint32_t accesses;
     uint32_t transfers; /* 1 for a call or a return */
-    uint32_t watch;
-    int64_t back; /* words from its header to its first access's lane: 0, or -1 with two fetches */
+    uint8_t watch;
+    int8_t back; /* words from its header to its first access's lane: 0, or -1 with two fetches */
+    _Alignas(8) const uint64_t *shapes;
 };
 
 /* An op, or an instruction that has none, as the core times it. Step n fills slot

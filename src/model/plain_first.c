@@ -11,25 +11,20 @@ struct touch {
     uint32_t page_stamp;
 };
 
-static ALWAYS_INLINE void write_back(struct hierarchy *h, struct node *node, uint64_t line)
+/* The second level's way for a first level's victim, or NULL. */
+static ALWAYS_INLINE uint64_t *home_of(struct hierarchy *h, struct node *second, uint64_t victim)
 {
-    struct node *second = node->next;
-    uint64_t *way = find(second, set_of(second, index_of(h, second, line)), spot_of(line));
-    if (UNLIKELY(!way)) {
-        plain_settle(h);
-        levels_write_back(h, node, line << PLAIN_SHIFT);
-        return;
-    }
-    *way = (*way & ~(uint64_t)TAG_PREFETCHED) | TAG_DIRTY;
-    *cache_stamp(&second->cache, way) = ++h->clock;
-    plain_follow(h, second, line, false);
-    uint32_t id = h->batch->access_ids[h->access];
-    count_plain(h, id, &h->plain_counts[id].writebacks);
+    uint64_t line = cache_key(victim);
+    return find(second, set_of(second, index_of(h, second, line)), spot_of(line));
 }
 
-static NEVER_INLINE void write_back_apart(struct hierarchy *h, struct node *node, uint64_t line)
+static ALWAYS_INLINE void write_back(struct hierarchy *h, struct node *second, uint64_t *home)
 {
-    write_back(h, node, line);
+    *home = (*home & ~(uint64_t)TAG_PREFETCHED) | TAG_DIRTY;
+    *cache_stamp(&second->cache, home) = ++h->clock;
+    plain_follow(h, second, cache_key(*home), false);
+    uint32_t id = h->batch->access_ids[h->access];
+    count_plain(h, id, &h->plain_counts[id].writebacks);
 }
 
 static ALWAYS_INLINE void drop(struct shortcut *shortcut, const struct node *node, uint64_t victim)
@@ -38,7 +33,7 @@ static ALWAYS_INLINE void drop(struct shortcut *shortcut, const struct node *nod
     shortcut->evictions++;
 }
 
-/* Brings a line in from below. Returns its place. */
+/* Brings a line in from below. Returns its place, where making room may have left nothing. */
 static ALWAYS_INLINE size_t bring(struct hierarchy *h, struct node *node, uint64_t address,
                                   uint32_t index, enum cause cause)
 {
@@ -52,8 +47,15 @@ static ALWAYS_INLINE size_t bring(struct hierarchy *h, struct node *node, uint64
     plain_count_eviction(h, row, node, place, victim);
     if (LIKELY(victim))
         drop(node->shortcut, node, victim);
-    if (victim & TAG_DIRTY)
-        write_back(h, node, cache_key(victim));
+    if (!(victim & TAG_DIRTY))
+        return place;
+    uint64_t *home = home_of(h, node->next, victim);
+    if (LIKELY(home)) {
+        write_back(h, node->next, home);
+    } else {
+        plain_settle(h);
+        levels_write_back(h, node, cache_key(victim) << PLAIN_SHIFT);
+    }
     return place;
 }
 
@@ -65,8 +67,10 @@ static NEVER_INLINE void prefetch_first(struct hierarchy *h, struct node *node, 
     plain_count(h, h->row, node->metrics + TALLY_PREFETCHES);
     plain_follow(h, node, line, false);
     size_t place = bring(h, node, address, index_of(h, node->next, line), CAUSE_PREFETCH);
-    node->cache.tags[place] |= TAG_PREFETCHED;
-    node->prefetched_by[place] = h->row->site;
+    if (LIKELY(node->cache.tags[place])) {
+        node->cache.tags[place] |= TAG_PREFETCHED;
+        node->prefetched_by[place] = h->row->site;
+    }
 }
 
 static ALWAYS_INLINE bool shrugs(struct node *node, uint32_t site, uint64_t address)
@@ -140,8 +144,14 @@ static NEVER_INLINE void take_any_miss(struct hierarchy *h, struct node *node, u
     plain_count(h, h->row, node->metrics + TALLY_MISSES_BY + touch.kind);
     bool is_followed = plain_follow(h, node, touch.address >> PLAIN_SHIFT, true);
     size_t place = bring(h, node, touch.address, index, (enum cause)touch.kind);
-    node->cache.tags[place] |= dirt_of(touch.kind);
-    use(h, node->shortcut, touch, place, is_followed, ++h->clock);
+    if (LIKELY(node->cache.tags[place])) {
+        node->cache.tags[place] |= dirt_of(touch.kind);
+        use(h, node->shortcut, touch, place, is_followed, ++h->clock);
+    } else {
+        node->shortcut->stamps[page_stamp] = ++h->clock;
+        if (touch.kind == OP_STORE)
+            levels_write_through(h, node, touch.address, access_bytes(access), false);
+    }
     prefetch(h, node, touch.address);
 }
 
@@ -159,6 +169,9 @@ static ALWAYS_INLINE bool take_near_miss(struct hierarchy *h, struct shortcut *s
     uint64_t victim = node->cache.tags[place];
     if (UNLIKELY(!victim) || UNLIKELY((*source | victim) & TAG_PREFETCHED))
         return false;
+    uint64_t *home = NULL;
+    if (UNLIKELY(victim & TAG_DIRTY) && !(home = home_of(h, second, victim)))
+        return false;
     uint64_t now = ++h->clock;
     *cache_stamp(&second->cache, source) = now;
     node->cache.tags[place] = cache_tag(spot.line) | dirt_of(touch.kind);
@@ -169,8 +182,8 @@ static ALWAYS_INLINE bool take_near_miss(struct hierarchy *h, struct shortcut *s
     use(h, shortcut, touch, place, is_followed, now);
     h->batch->pressure += h->latency[LEVEL_L2];
     count_plain(h, touch.id, &h->plain_counts[touch.id].misses);
-    if (UNLIKELY(victim & TAG_DIRTY))
-        write_back_apart(h, node, cache_key(victim));
+    if (UNLIKELY(home))
+        write_back(h, second, home);
     if (UNLIKELY(!shrugs(node, h->access_sites[touch.id], touch.address)))
         prefetch_after(h, node, touch.address);
     return true;

@@ -26,6 +26,9 @@ static ALWAYS_INLINE void send(struct node *third, struct request r, uint64_t *f
     __builtin_prefetch(filled && third->is_exclusive ? &cache->tags[set + cache->ways - 1]
                                                      : &cache->stamps[set]);
     r.h->errands[r.h->errand_count++] = (struct errand){r.spot.line, r.row, filled, set, r.cause};
+    /* Its eviction would change the levels above. */
+    if (UNLIKELY(third->is_inclusive))
+        plain_run_errands(r.h);
 }
 
 static ALWAYS_INLINE bool may_hold(const struct node *first, struct spot spot)
@@ -64,11 +67,7 @@ static ALWAYS_INLINE uint64_t *ask_below(struct node *second, size_t set, struct
     if (UNLIKELY(*way & TAG_AWAITED) || UNLIKELY(r.h->errand_count + 2 > MAX_ERRANDS))
         plain_run_errands(r.h);
     send(third, r, way);
-    if (LIKELY(!third->is_inclusive))
-        return way;
-    /* Its eviction may free a way here. */
-    plain_run_errands(r.h);
-    return &second->cache.tags[oldest(second, set)];
+    return UNLIKELY(third->is_inclusive) ? &second->cache.tags[oldest(second, set)] : way;
 }
 
 /* The second level lacks a line. Brings it in with these flags. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 static const double FULLY_TIMED_BLOCKS = 160000; /* about 1 M instructions */
-static const double LEAST_SHARE = 1.0 / 128;
+static const double LEAST_SHARE = 1.0 / 256;
 static const double MOST_FAVOUR = 16;
 
 static double chance_of(const struct sampler *sampler, double fully_timed)

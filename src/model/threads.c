@@ -51,9 +51,10 @@ void threads_switch(struct threads *threads, uint32_t number)
                              : add_counts(threads, number);
         g_hash_table_insert(threads->live, GUINT_TO_POINTER(number), thread);
     }
+    bool was_alone = threads->is_alone;
     threads->is_alone = g_hash_table_size(threads->live) == 1;
-    /* If its last turn is still waiting, a round is complete. */
-    if (thread->cpu->batch.block_count > 0 || threads->is_alone)
+    /* If its last turn is still waiting, a round is complete. What a thread did alone is done. */
+    if (thread->cpu->batch.block_count > 0 || threads->is_alone || was_alone)
         cpus_settle(&threads->cpus);
     threads->running = thread;
 }

@@ -12,6 +12,10 @@ enum { LANES = ACCESS_GROUP / 2 };
 typedef uint64_t lanes __attribute__((vector_size(LANES * 8), aligned(8)));
 typedef uint32_t ids __attribute__((vector_size(ACCESS_GROUP * 4), aligned(4)));
 
+static const uint64_t MASKS[] = {
+    0, 0, STREAM_ADDRESS_MASK, STREAM_ADDRESS_MASK, STREAM_ADDRESS_MASK, STREAM_ADDRESS_MASK};
+#define MASK_AFTER(fetches) ((const lanes *)&MASKS[2 - (fetches)])
+
 static const ids ASCENDING = {0, 1, 2, 3, 4, 5, 6, 7};
 
 _Static_assert(BATCH_BLOCKS <= UINT32_MAX / ONE_BLOCK &&
@@ -35,85 +39,85 @@ struct unpacker {
     uint16_t places[BATCH_BLOCKS];
 };
 
-/* Copies a fixed amount, and so a little too much, which the next block overwrites. The lanes of
- * the header, and of the word before it, become the fetches. */
-static ALWAYS_INLINE void copy_short(struct batch *batch, uint32_t at, const uint64_t *shapes,
-                                     const struct digest *digest, const uint64_t *run)
+/* Copies ACCESS_GROUP lanes, and so a little too much, which the next block overwrites. */
+static ALWAYS_INLINE void copy_group(struct batch *batch, size_t at, uint32_t id,
+                                     const uint64_t *shapes, const uint64_t *words,
+                                     const lanes *first_mask)
 {
-    static const uint64_t masks[] = {0, 0, STREAM_ADDRESS_MASK, STREAM_ADDRESS_MASK,
-                                     STREAM_ADDRESS_MASK};
-    const lanes *given = (const lanes *)&run[digest->back];
-    const lanes *shape = (const lanes *)&shapes[digest->first_access];
-    lanes low = (given[0] & *(const lanes *)&masks[1 + digest->back]) | shape[0];
+    const lanes *given = (const lanes *)words, *shape = (const lanes *)shapes;
+    lanes low = (given[0] & *first_mask) | shape[0];
     lanes high = (given[1] & STREAM_ADDRESS_MASK) | shape[1];
-    *(ids *)&batch->access_ids[at] = ASCENDING + digest->first_access;
+    *(ids *)&batch->access_ids[at] = ASCENDING + id;
     ((lanes *)(batch->accesses + at))[0] = low;
     ((lanes *)(batch->accesses + at))[1] = high;
 }
 
-/* Nearly all blocks are short, and these take the same branches whatever they hold. That matters
- * more than the instructions do: the real CPU cannot guess the next block's length. */
-static ALWAYS_INLINE void take_short_runs(struct unpacker *u, unsigned watch, bool is_whole)
+/* Nearly all blocks are short, and take the same branches whatever they hold. That matters more
+ * than the instructions do: the real CPU cannot guess the next block's length. The lanes of the
+ * header, and of the word before it, become the fetches. */
+static ALWAYS_INLINE void take_usual_runs(struct unpacker *u, unsigned watch, bool is_whole)
 {
     const struct digest *digests = CODE_AT(u->code, digests, struct digest, 0);
-    const uint64_t *shapes = CODE_AT(u->code, shapes, uint64_t, 0), *words = u->words;
-    const uint64_t *last = u->limit - LONGEST_SHORT_RUN;
+    const uint64_t *words = u->words, *last = u->limit - LONGEST_SHORT_RUN;
     struct batch *batch = u->batch;
     uint64_t known = u->code->digests->len, *runs = u->runs;
-    uint32_t accesses = u->accesses, transfers = u->transfer_count, goal = u->goal;
-    int32_t progress = u->progress - goal;
-    while (LIKELY(progress < 0)) {
-        if (UNLIKELY(words > last))
-            break;
+    uint32_t accesses = u->accesses, transfers = u->transfer_count;
+    int32_t progress = (int32_t)(u->progress - u->goal);
+    while (LIKELY(progress < 0) && LIKELY(words <= last)) {
         __builtin_prefetch(words + READ_AHEAD, 0, 0);
-        uint64_t header = *words, id = stream_argument(header);
+        uint64_t id = stream_argument(*words), length = (uint32_t)*words;
         if (UNLIKELY(id >= known))
             break;
         const struct digest *digest = &digests[id];
-        if (UNLIKELY((uint32_t)header != digest->header) || UNLIKELY(digest->watch & watch))
+        ptrdiff_t back = digest->back;
+        if (UNLIKELY(digest->watch & watch))
             break;
-        copy_short(batch, accesses, shapes, digest, words);
+        if (UNLIKELY(length != digest->header)) {
+            if (length > STREAM_MAX_PAYLOAD || length + DIGEST_IS_LONG != digest->header ||
+                words + length >= u->limit || accesses + digest->accesses >= BATCH_ACCESSES)
+                break;
+            for (size_t done = ACCESS_GROUP; done < digest->accesses; done += ACCESS_GROUP)
+                copy_group(batch, accesses + done, digest->first_access + done,
+                           digest->shapes + done, words + back + done, MASK_AFTER(0));
+        }
+        copy_group(batch, accesses, digest->first_access, digest->shapes, words + back,
+                   MASK_AFTER(1 - back));
         accesses += digest->accesses;
         runs[id]++;
         /* Written for every block, and kept for a call or a return. */
         u->transfers[transfers] = words;
         if (is_whole)
-            batch->blocks[u->places[transfers] = (progress + goal) / ONE_BLOCK] = id;
+            batch->blocks[u->places[transfers] = (progress + u->goal) / ONE_BLOCK] = id;
         transfers += digest->transfers;
         progress += (int32_t)digest->progress;
-        words += 1 + (size_t)(uint32_t)header;
+        words += 1 + length;
     }
     u->words = words;
     u->accesses = accesses;
     u->transfer_count = transfers;
-    u->progress = progress + goal;
+    u->progress = progress + u->goal;
 }
 
-static NEVER_INLINE HOT_LOOP void take_short_untimed(struct unpacker *u)
+static NEVER_INLINE HOT_LOOP void take_usual_untimed(struct unpacker *u)
 {
-    take_short_runs(u, 0, false);
+    take_usual_runs(u, 0, false);
 }
 
-static ALWAYS_INLINE void copy_long(struct batch *batch, size_t at, const uint64_t *shapes,
-                                    struct outline outline, const uint64_t *addresses)
+static ALWAYS_INLINE void copy_any(struct batch *batch, size_t at, const uint64_t *shapes,
+                                   struct outline outline, const uint64_t *addresses)
 {
     uint32_t id = outline.first_access;
     for (uint32_t data = id + outline.fetches; id < data; id++, at++) {
         batch->accesses[at] = shapes[id];
         batch->access_ids[at] = id;
     }
-    for (size_t done = 0; done < outline.addresses; done += ACCESS_GROUP) {
-        const lanes *given = (const lanes *)&addresses[done];
-        const lanes *shape = (const lanes *)&shapes[id + done];
-        lanes *accesses = (lanes *)&batch->accesses[at + done];
-        accesses[0] = (given[0] & STREAM_ADDRESS_MASK) | shape[0];
-        accesses[1] = (given[1] & STREAM_ADDRESS_MASK) | shape[1];
-        *(ids *)&batch->access_ids[at + done] = ASCENDING + (uint32_t)(id + done);
-    }
+    for (size_t done = 0; done < outline.addresses; done += ACCESS_GROUP)
+        copy_group(batch, at + done, id + done, &shapes[id + done], &addresses[done],
+                   MASK_AFTER(0));
 }
 
 /* False if the next message is not to be taken. */
-static ALWAYS_INLINE bool take_long_run(struct unpacker *u, unsigned watch)
+static ALWAYS_INLINE bool take_any_run(struct unpacker *u, unsigned watch)
 {
     uint32_t id = stream_argument(*u->words);
     const uint64_t *next = u->words + 1 + stream_words(*u->words);
@@ -123,7 +127,7 @@ static ALWAYS_INLINE bool take_long_run(struct unpacker *u, unsigned watch)
     /* Any other type makes the header's low half too large. */
     if ((uint32_t)*u->words != outline.words || outline.watch & watch)
         return false;
-    copy_long(u->batch, u->accesses, CODE_AT(u->code, shapes, uint64_t, 0), outline, u->words + 1);
+    copy_any(u->batch, u->accesses, CODE_AT(u->code, shapes, uint64_t, 0), outline, u->words + 1);
     u->accesses += outline.fetches + outline.addresses;
     u->runs[id]++;
     u->transfers[u->transfer_count] = u->words;
@@ -166,12 +170,12 @@ static ALWAYS_INLINE const uint64_t *unpack(struct batch *batch, const struct co
     u.goal = MIN(is_whole ? BATCH_BLOCKS : batch->block_count + SOME_BLOCKS, BATCH_BLOCKS) *
              (uint32_t)ONE_BLOCK;
     u.transfer_count = 0;
-    /* The first run has no word before it, so it goes as a long one. */
-    while (take_long_run(&u, watch))
+    /* The first run has no word before it, so it is not a usual one. */
+    while (take_any_run(&u, watch))
         if (!watch && !is_whole)
-            take_short_untimed(&u);
+            take_usual_untimed(&u);
         else
-            take_short_runs(&u, watch, is_whole);
+            take_usual_runs(&u, watch, is_whole);
     list_transfers(&u, is_whole);
     batch->block_count = u.progress / ONE_BLOCK;
     batch->instructions += u.progress % ONE_BLOCK;

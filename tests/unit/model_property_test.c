@@ -1,5 +1,5 @@
 /* The tuned model against the reference, and the ledger's identities, on random scenarios.
- * LINEFILL_ROUNDS sets how many scenarios each test has. */
+ * LINEFILL_ROUNDS sets how many scenarios each test has, and LINEFILL_ONLY names the tests. */
 #include "balance.h"
 #include "machine/file.h"
 #include "model/model.h"
@@ -256,5 +256,6 @@ int main(void)
         cmocka_unit_test(interleaved_threads_and_wrong_paths_balance),
         cmocka_unit_test(untimed_batches_change_no_count),
     };
+    cmocka_set_test_filter(g_getenv("LINEFILL_ONLY"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
