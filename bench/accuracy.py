@@ -18,7 +18,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LINEFILL = ROOT / "build/bin/linefill"
-SETS = {"pairs": ROOT / "bench/pairs", "held-out pairs": ROOT / "bench/pairs/held_out"}
+SETS = {"pairs": ROOT / "bench/pairs", "more pairs": ROOT / "bench/pairs/more",
+        "held-out pairs": ROOT / "bench/pairs/held_out"}
 VARIANTS = "ab"
 CLEAR_WIN = 1.3  # below this native speed-up, noise can pick the winner
 TIE = 1.05
