@@ -1,11 +1,12 @@
 """The kernels and CPUs that the modules are tested on, and what is built for each."""
 import fcntl
 import functools
+import hashlib
 import os
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,12 +45,19 @@ class Kernel:
     def folder(self):
         return Path(run(ROOT / "scripts/fetch-kernel", self.arch, self.series))
 
+    def link_to(self, folder):
+        """kbuild refuses a path with a space, which the checkout's may have."""
+        link = self.folder().with_name(f"link-{hashlib.sha256(bytes(folder)).hexdigest()[:12]}")
+        with suppress(FileExistsError):
+            link.symlink_to(folder)
+        return link
+
     def make(self, folder, *words):
         """Runs kbuild on a folder. Any warning is a failure."""
         done = subprocess.run(
             ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-C", self.folder() / "build",
-             f"M={folder}", f"CROSS_COMPILE={TRIPLES[self.arch]}-", "KCFLAGS=-Werror -g0",
-             "CONFIG_DEBUG_INFO_BTF_MODULES=", *words],
+             f"M={self.link_to(folder)}", f"CROSS_COMPILE={TRIPLES[self.arch]}-",
+             "KCFLAGS=-Werror -g0", "CONFIG_DEBUG_INFO_BTF_MODULES=", *words],
             env={**os.environ, "MAKEFLAGS": ""}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             text=True)
         assert done.returncode == 0 and not done.stdout, done.stdout
