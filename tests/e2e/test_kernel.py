@@ -166,7 +166,8 @@ class TestArmPmu(GuestTests):
         guest.load("linefill events=instructions")
         lines = guest.run(f"hold shared {target.counters} "
                           f"'spin 100 {CPU0}/instructions/total'").stdout.splitlines()
-        assert 100e6 <= int(lines[1]) - int(lines[0]) <= 101e6
+        # The CPU's count includes the kernel's work to rotate perf's events, about 1 M on 6.12.
+        assert 100e6 <= int(lines[1]) - int(lines[0]) <= 102e6
         assert states(guest) == {"instructions": "counting"}
         perf = [list(map(int, line.split())) for line in lines[2:]]
         assert len(perf) == target.counters
@@ -408,9 +409,10 @@ class TestTwoCpus(GuestTests):
                 echo $((round % 7 + 1)) >{SETTINGS}/period_ms
                 echo $((round % 2)) >{SETTINGS}/multiplex
                 rmmod linefill
+                echo round $round
             done
             touch stop
             for job in $jobs; do wait $job; done
-            wc -l <plugs""", timeout_s=900).stdout.split()
+            wc -l <plugs""").stdout.split(f"round {ROUNDS}\n")[1].split()
         print("reads by each reader, and hotplug cycles:", *counts)
         assert len(counts) == 3 and all(int(count) >= ROUNDS // 10 for count in counts)

@@ -13,13 +13,12 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from targets import HERE, busybox, programs, run
 
-TIMEOUT_S = 300  # generous, since emulation on a busy host is slow
+TIMEOUT_S = 300  # of silence; generous, since emulation on a busy host is slow
 TAINT_OF_OUR_MODULES = 4096 | 8192  # out of tree, and unsigned
 EXPECTED_WARNINGS = re.compile(r"loading out-of-tree module|module verification failed"
                                r"|hrtimer: interrupt took|RT throttling activated")
@@ -98,9 +97,9 @@ class Guest:
         assert int(self.read("/proc/sys/kernel/tainted")) & ~TAINT_OF_OUR_MODULES == 0
 
     def _receive(self, end, timeout_s):
-        text, deadline = bytearray(), time.monotonic() + timeout_s
+        text = bytearray()
         while not text.endswith(end):
-            ready = select.select([self.qemu.stdout], [], [], max(deadline - time.monotonic(), 0))
+            ready = select.select([self.qemu.stdout], [], [], timeout_s)
             piece = os.read(self.qemu.stdout.fileno(), 65536) if ready[0] else b""
             if not piece:
                 self._stop()
