@@ -390,6 +390,7 @@ class TestTwoCpus(GuestTests):
     def test_many_rounds_with_hotplug_and_readers(self, guest):
         counts = guest.run(f"""
             rm -f stop
+            echo 1 >/sys/kernel/rcu_expedited
             for cpu in {CPU0} {CPU1}; do
                 poll stop $cpu/snapshot $cpu/cycles/total $cpu/r11/interval {SETTINGS}/events &
                 jobs="$jobs $!"
