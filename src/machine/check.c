@@ -108,10 +108,10 @@ static bool check_durations(const struct checker *checker)
         for (const struct key *key = section_keys(section); key->name; key++) {
             const struct duration *duration = (const void *)(base + key_offset(section, key));
             if (key->kind == VALUE_DURATION &&
-                machine_cycles(checker->machine, *duration) > MACHINE_MAX_LATENCY)
+                machine_cycles(checker->machine, *duration) > key->max)
                 return broken(checker, section, key->name,
                               "%s.%s is more than the limit of %d cycles", section_name(section),
-                              key->name, MACHINE_MAX_LATENCY);
+                              key->name, (int)key->max);
         }
     return true;
 }

@@ -67,6 +67,7 @@ static const struct key level_keys[] = {
     {"inclusion", VALUE_CHOICE, AT(inclusion), "non-inclusive",
      WORDS("non-inclusive", "inclusive", "exclusive")},
     {"shared", VALUE_FLAG, AT(shared), .fallback = "no"},
+    {"lifetime", VALUE_DURATION, AT(lifetime), "0", .max = MACHINE_MAX_LIFETIME},
     {"prefetch", VALUE_CHOICE, AT(prefetch), "none",
      WORDS("none", "next-line", "stride", "stream")},
     {"prefetch_distance", VALUE_COUNT, AT(prefetch_distance), "1", UP_TO(MACHINE_MAX_BUFFERS)},

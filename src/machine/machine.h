@@ -15,9 +15,10 @@ enum {
     MACHINE_HUGE_PAGE = 2 << 20,
     MACHINE_MAX_LINES = 1 << 25, /* in one level; also bounds ways and TLB entries */
     MACHINE_MAX_WIDTH = 16,
-    MACHINE_MAX_WINDOW = 2048,     /* also bounds the scheduler and the load and store queues */
-    MACHINE_MAX_BUFFERS = 128,     /* also bounds the walkers, their cache and prefetchers */
-    MACHINE_MAX_LATENCY = 1000000, /* cycles */
+    MACHINE_MAX_WINDOW = 2048,         /* also bounds the scheduler and the load and store queues */
+    MACHINE_MAX_BUFFERS = 128,         /* also bounds the walkers, their cache and prefetchers */
+    MACHINE_MAX_LATENCY = 1000000,     /* cycles */
+    MACHINE_MAX_LIFETIME = 2000000000, /* cycles or ns */
     MACHINE_MAX_WRONG_PATH = 64,
     MACHINE_MAX_RANKS = 256,
 };
@@ -50,6 +51,7 @@ struct machine_level {
     bool allocate;
     enum inclusion inclusion; /* an exclusive level has the line size of those above it */
     bool shared;              /* by all cores; then so is every level below. Never a first level */
+    struct duration lifetime; /* of an unused line, among other tenants; 0 for no limit */
     enum prefetcher prefetch;
     uint32_t prefetch_distance; /* how far ahead it runs, in lines or strides */
     uint32_t prefetch_streams;  /* how many streams or instructions it follows */

@@ -26,8 +26,11 @@ static const struct unit plain_units[] = {{"||", 1, false}, {0}};
 static const struct unit way_units[] = {{"||way|ways|", 1, false}, {0}};
 static const struct unit share_units[] = {{"||", 1, false}, {"|%|", 0.01, false}, {0}};
 static const struct unit cycle_units[] = {{"||c|cycle|cycles|", 1, true}, {0}};
-static const struct unit time_units[] = {
-    {"||c|cycle|cycles|", 1, true}, {"|ns|", 1, false}, {"|us|μs|", 1e3, false}, {0}};
+static const struct unit time_units[] = {{"||c|cycle|cycles|", 1, true},
+                                         {"|ns|", 1, false},
+                                         {"|us|μs|", 1e3, false},
+                                         {"|ms|", 1e6, false},
+                                         {0}};
 static const struct unit clock_units[] = {{"||hz|", 1, false},
                                           {"|khz|", 1e3, false},
                                           {"|m|mhz|", 1e6, false},

@@ -34,6 +34,7 @@ enum event_type {
 struct event {
     uint64_t address;
     uint32_t pressure; /* what it added to its row's */
+    float idle;        /* of a line that was read: how long `source` had held it unused, in uses */
     uint16_t access;   /* its place in the batch */
     uint8_t type;
     uint8_t level;

@@ -76,6 +76,7 @@ static void prepare(struct cpus *cpus, struct cpu *cpu)
     struct batch *batch = &cpu->batch;
     cpu->accesses_done = cpu->is_streamed ? batch->access_count : 0;
     cpu->wrong_loads_done = 0;
+    cpu->began = cpus->hierarchy.clock;
     if (speculates(cpus))
         wrong_path_derive(&cpu->wrong_path, &cpu->predictor, cpus->code, batch);
 }
@@ -111,7 +112,9 @@ static void conclude(struct cpus *cpus, struct cpu *cpu)
     if (sample.weight > 0) {
         if (!speculates(cpus))
             predictor_run(&cpu->predictor, cpus->code, batch);
+        tenants_take_lines(&cpu->tenants, cpus->code->machine, batch);
         core_time(cpu->core, cpus->code, batch, sample);
+        tenants_note_pace(&cpu->tenants, batch, cpus->hierarchy.clock - cpu->began);
     } else {
         predictor_skip(&cpu->predictor);
     }

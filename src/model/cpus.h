@@ -9,6 +9,7 @@
 #include "model/analysis/analysis.h"
 #include "model/hierarchy.h"
 #include "model/sampler.h"
+#include "model/tenants.h"
 #include "model/wrong_path.h"
 
 struct cpu {
@@ -16,6 +17,8 @@ struct cpu {
     struct caches *caches;
     struct core *core;
     struct predictor predictor;
+    struct tenants tenants;
+    uint64_t began; /* its batch, by the hierarchy's clock */
     struct wrong_path wrong_path;
     uint32_t accesses_done, wrong_loads_done;
     const struct counts *drawn_for; /* NULL until the sampler has chosen for the batch */

@@ -101,6 +101,7 @@ struct hierarchy {
     uint32_t access;
     uint32_t page_stamp;
     struct row *row; /* NULL until it needs one */
+    float idle;      /* of the last line that a lower level supplied, by `clock` */
     bool was_stolen; /* another core took its line, so its private misses are for coherence */
     struct lesson lessons[MAX_LESSONS];
     unsigned lesson_count;
@@ -153,7 +154,7 @@ static inline void tally(struct hierarchy *h, const struct node *node, unsigned 
 static inline void add_event(struct hierarchy *h, enum event_type type, unsigned level,
                              unsigned source, uint64_t address)
 {
-    batch_add_event(h->batch, (struct event){address, 0, h->access, type, level, source});
+    batch_add_event(h->batch, (struct event){address, 0, h->idle, h->access, type, level, source});
 }
 
 /* Notes what the access's latest event would cost on its own. */

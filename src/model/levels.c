@@ -205,6 +205,7 @@ static struct supply read_line(struct hierarchy *h, struct node *node, uint64_t 
     uint64_t *set = levels_set(h, node, address);
     uint64_t *way = cache_find(&node->cache, set, address >> node->line_shift);
     if (way) {
+        h->idle = (float)(h->clock - *cache_stamp(&node->cache, way));
         levels_hit(h, node, way, address, cause, keep);
         struct supply supply = {node->level, !keep && *way & TAG_DIRTY};
         if (!keep) {

@@ -171,11 +171,15 @@ static ALWAYS_INLINE const uint64_t *unpack(struct batch *batch, const struct co
              (uint32_t)ONE_BLOCK;
     u.transfer_count = 0;
     /* The first run has no word before it, so it is not a usual one. */
-    while (take_any_run(&u, watch))
+    for (const uint64_t *run = words; take_any_run(&u, watch); run = u.words) {
+        /* Odd blocks come in rows: a trace has no others. */
+        if (code_outline(code, stream_argument(*run))->fetches == 0)
+            continue;
         if (!watch && !is_whole)
             take_usual_untimed(&u);
         else
             take_usual_runs(&u, watch, is_whole);
+    }
     list_transfers(&u, is_whole);
     batch->block_count = u.progress / ONE_BLOCK;
     batch->instructions += u.progress % ONE_BLOCK;

@@ -113,10 +113,17 @@ static bool apply_unseen(const struct target *target, enum level which)
     return was_passed;
 }
 
-/* Programs lie between one chase and many, and the geometric mean is the least far from both. */
-static uint64_t typical_size(const struct target *target, uint64_t chased)
+/* If many chases at once keep more of the last cache than one does, it is time that they run out of
+ * and not room. One chase then loses its lines when a lap takes too long. Returns the room. */
+static uint64_t apply_lifetime(const struct target *target, enum section section,
+                               const struct probed_level *last)
 {
-    return sqrt(chased * fmax(chased, value_of(target, QUANTITY_BUSY_SIZE)));
+    double room = value_of(target, QUANTITY_BUSY_SIZE);
+    bool is_contested = room > SIZE_TOLERANCE * last->size;
+    double lap = (double)last->size / PROBE_LINE * last->latency.value / target->cycles_per_ns;
+    draft_put(target->draft, section, "lifetime", "from the two measured sizes", "%.0fns",
+              is_contested ? lap : 0);
+    return is_contested ? room : last->size;
 }
 
 /* Returns whether the probe's last level is known to be memory. */
@@ -130,7 +137,8 @@ static bool apply_caches(const struct target *target)
         const struct probed_level *level = &probe->levels[i];
         enum section section = level_section(order[i]);
         bool is_exclusive = i > 0 && assumed[order[i]].inclusion == INCLUSION_EXCLUSIVE;
-        uint64_t size = i + 1 < found ? level->size : typical_size(target, level->size);
+        uint64_t size =
+            i == 0 || i + 1 < found ? level->size : apply_lifetime(target, section, level);
         apply_size(target, order[i], size - (is_exclusive ? level[-1].size : 0));
         draft_put(target->draft, section, "latency", MEASURED, "%.1f", level->latency.value);
         if (i > 0)

@@ -57,8 +57,9 @@ static struct figure time_ns(struct lab *lab, const struct pattern *pattern)
         timings->pass = lab->pass;
     }
     double *sorted = (double *)timings->ns->data, middle = median(sorted, timings->ns->len);
-    /* With neighbours, the least is the timing in which they were not running. */
-    return (struct figure){pattern->neighbours ? middle : sorted[0], middle / sorted[0] - 1};
+    /* With neighbours, or another thread on the core, the least is when they were not running. */
+    bool is_shared = pattern->neighbours || loop_shares_core(pattern->loop);
+    return (struct figure){is_shared ? middle : sorted[0], middle / sorted[0] - 1};
 }
 
 struct figure lab_clock(struct lab *lab)

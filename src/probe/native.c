@@ -148,8 +148,9 @@ static double compute_burst(const struct pattern *pattern)
     return (now_ns() - start) / COMPUTE_STEPS;
 }
 
-/* The core's own speed is that of its best burst. Caches and memory are shared, and no program
- * runs for long at the speed of their best moment, so theirs is that of the median one. */
+/* An operation's latency is that of its best burst. Issue slots, caches and memory are shared, and
+ * no program runs for long at the speed of their best moment, so theirs is that of the median one.
+ */
 static double time_bursts(struct native *native, const struct pattern *pattern)
 {
     double times[BURSTS];
@@ -158,7 +159,7 @@ static double time_bursts(struct native *native, const struct pattern *pattern)
                    : pattern->loop < LOOP_ADD  ? stream_burst(native, pattern, STREAM_LINES)
                                                : compute_burst(pattern);
     double middle = median(times, BURSTS);
-    return pattern->loop < LOOP_ADD ? middle : times[0];
+    return pattern->loop < LOOP_ADD || loop_shares_core(pattern->loop) ? middle : times[0];
 }
 
 /* Here the least would be the burst in which the neighbours were not running. */

@@ -46,6 +46,12 @@ enum loop {
     LOOP_COUNT
 };
 
+/* These measure issue slots, which the core's other thread takes a share of whenever it runs. */
+static inline bool loop_shares_core(enum loop loop)
+{
+    return loop >= LOOP_NOTHING && loop <= LOOP_STORE;
+}
+
 /* What the other cores do meanwhile. */
 enum neighbours {
     NEIGHBOURS_IDLE,

@@ -13,7 +13,7 @@ enum {
     USUAL_ROUNDS = 6,
     SHORT_RUNS = 1200,
     USUAL_SHAPE_RUNS = 6000, /* most of them past the first batch, which is timed */
-    LONG_RUNS = 600000,
+    LONG_RUNS = 150000,
 };
 
 struct trial {
@@ -217,13 +217,26 @@ static void interleaved_threads_and_wrong_paths_balance(void **state)
     assert_true(coherence > 0 && cancelled > 0 && wrong_fills > 0);
 }
 
-/* Long enough for the plain path's 16-bit counts to fill. */
-static void untimed_batches_change_no_count(void **state)
+/* Every access misses L1 and hits L2, often enough to fill the plain path's 16-bit counts. */
+static void long_runs_lose_no_count(void **state)
 {
+    enum { LINES = 512, LINE = 64 };
     struct trial trial = {0};
-    scenario_init(&trial.scenario, 1, WITH_USUAL_SHAPE | WITH_INCLUSION, LONG_RUNS);
+    scenario_init(&trial.scenario, 1, 0, 0);
+    assert_true(machine_parse("[l1d]\nsize=1K\nways=2\nline=64\n[l2]\nsize=64K\nways=8\nline=64\n",
+                              "long", &trial.scenario.machine, NULL));
+    for (uint64_t run = 0, line = 0; run < LONG_RUNS; run++) {
+        struct scenario_step step = {.type = STREAM_RUN};
+        for (int i = 0; i < SCENARIO_BLOCK_LENGTH; i++)
+            step.addresses[i] = line++ % LINES * LINE;
+        g_array_append_val(trial.scenario.steps, step);
+    }
     g_autofree struct ledgers *expected = run_model(&trial, true, true);
     expect_counts(&trial, false, false, expected);
+    uint64_t most = 0;
+    for (unsigned site = 0; site < SCENARIO_SITES; site++)
+        most = MAX(most, expected->rows[site][level_metric(LEVEL_L2, TALLY_HITS)]);
+    assert_true(most > 2 * UINT16_MAX);
     scenario_destroy(&trial.scenario);
 }
 
@@ -254,7 +267,7 @@ int main(void)
                WITH_USUAL_SHAPE | WITH_INCLUSION | WITH_PAGING | WITH_PREFETCH | WITH_FLUSHES,
                TALLY_VICTIMS, 4),
         cmocka_unit_test(interleaved_threads_and_wrong_paths_balance),
-        cmocka_unit_test(untimed_batches_change_no_count),
+        cmocka_unit_test(long_runs_lose_no_count),
     };
     cmocka_set_test_filter(g_getenv("LINEFILL_ONLY"));
     return cmocka_run_group_tests(tests, NULL, NULL);

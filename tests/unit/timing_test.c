@@ -133,6 +133,16 @@ static void victims_take_nothing_from_the_reads_of_an_exclusive_level(void **sta
     assert_cycles(turn_over(rig, LINE, 65536), 64.0 / 8);
 }
 
+static void other_tenants_take_the_lines_of_a_slow_loop_and_not_of_a_fast_one(void **state)
+{
+#define CONTESTED AT_1GHZ WITH_L2 "lifetime=4us\n"
+    /* A lap of 1,000 lines takes a chase 10 us at best, and loads that overlap under 1 us. */
+    assert_cycles(turn_over(chase(CONTESTED), LINE, 1000 * LINE), 100);
+    assert_cycles(turn_over(chase(AT_1GHZ WITH_L2 "lifetime=1ms\n"), LINE, 1000 * LINE), 10);
+    struct rig *rig = gather(CONTESTED "[l1d]\nbuffers=100\n[core]\nload_queue=128\n");
+    assert_true(turn_over(rig, LINE, 1000 * LINE) <= 1);
+}
+
 static void a_prefetcher_gains_as_many_lines_as_it_runs_ahead(void **state)
 {
     struct rig *rig = chase(AT_1GHZ "[l1d]\nprefetch=stride\nprefetch_distance=4\n"
@@ -314,6 +324,7 @@ int main(void)
         cmocka_unit_test(independent_misses_overlap_as_far_as_there_are_buffers),
         cmocka_unit_test(bandwidth_bounds_a_stream_and_write_backs_share_that_of_memory),
         cmocka_unit_test(victims_take_nothing_from_the_reads_of_an_exclusive_level),
+        cmocka_unit_test(other_tenants_take_the_lines_of_a_slow_loop_and_not_of_a_fast_one),
         cmocka_unit_test(a_prefetcher_gains_as_many_lines_as_it_runs_ahead),
         cmocka_unit_test(the_window_and_the_scheduler_limit_the_overlap),
         cmocka_unit_test(arithmetic_takes_its_latency_in_a_chain_and_the_width_otherwise),
