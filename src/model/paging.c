@@ -22,14 +22,16 @@ static void walk(struct hierarchy *h, uint64_t address, const struct span *span)
     uint64_t page = address / MACHINE_PAGE, huge_page = HUGE_KEY | address / MACHINE_HUGE_PAGE;
     plain_settle(h);
     count(h, METRIC_WALKS);
-    add_event(h, EVENT_WALK, 0, 0, address);
-    add_pressure(h, STALL_WALK, machine_cycles(h->machine, paging->walk));
+    /* A nested walk translates two things on the host: the guest's table, and the page. */
+    bool is_half = paging->nested && span_state(span, address) & PAGE_UNWRITTEN;
+    add_event(h, is_half ? EVENT_HALF_WALK : EVENT_WALK, 0, 0, address);
+    add_pressure(h, STALL_WALK, machine_cycles(h->machine, paging->walk) / (1 + is_half));
     /* A guest's entry for a huge page is among those that the walker keeps. */
     if (!is_huge || !paging->nested)
         read_entry(h, PAGE_TABLE_ADDRESS, is_huge ? huge_page : page);
     if (!paging->nested)
         return;
-    if (span_state(span, address) & PAGE_UNWRITTEN)
+    if (is_half)
         read_entry(h, HOST_TABLE_ADDRESS, ZERO_PAGE_ADDRESS / MACHINE_PAGE);
     else
         read_entry(h, HOST_TABLE_ADDRESS, is_huge && paging->huge_reach ? huge_page : page);

@@ -223,7 +223,8 @@ static ticks walk(struct transport *transport, const struct event **event, ticks
     uint8_t in_flight;
     time = book_link(&transport->walk_starts, time);
     ticks *walker = book_buffer(&transport->walkers, time, &in_flight);
-    time = (walker ? later(time, *walker) : time) + transport->walk_latency;
+    time = (walker ? later(time, *walker) : time) +
+           transport->walk_latency / ((*event)->type == EVENT_HALF_WALK ? 2 : 1);
     for (uint16_t access = (*event)->access; (*event)[1].access == access;) {
         const struct event *next = *event + 1;
         if (next->type == EVENT_WALK_READ)
@@ -271,7 +272,7 @@ struct delivery transport_access(struct transport *transport, const struct event
         has_missed |= e->type == EVENT_DEMAND;
         if (e->type == EVENT_STLB_HIT)
             time += transport->stlb_latency;
-        else if (e->type == EVENT_WALK)
+        else if (e->type == EVENT_WALK || e->type == EVENT_HALF_WALK)
             time = walk(transport, event, time, observer);
         else if (e->type == EVENT_WALK_READ)
             time = read_entry(transport, e, time, observer);

@@ -243,8 +243,10 @@ static void apply_paging(const struct target *target)
               value_of(target, QUANTITY_STLB_LATENCY));
 
     double near = walk_less_reads(target, QUANTITY_WALK, 0);
-    draft_put(draft, SECTION_PAGING, "walk", MEASURED ", less the reads of page tables", "%.1f",
-              near);
+    /* What is left of a nested walk is mostly waiting for more tables, from outside the core. */
+    bool is_nested = target->assumed.paging.nested;
+    draft_put(draft, SECTION_PAGING, "walk", MEASURED ", less the reads of page tables", "%.1f%s",
+              is_nested ? near / target->cycles_per_ns : near, is_nested ? "ns" : "");
     draft_put(draft, SECTION_PAGING, "interval", MEASURED, "%.1f",
               value_of(target, QUANTITY_WALK_INTERVAL));
     apply_far_walks(target, near);

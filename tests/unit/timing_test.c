@@ -143,6 +143,21 @@ static void other_tenants_take_the_lines_of_a_slow_loop_and_not_of_a_fast_one(vo
     assert_true(turn_over(rig, LINE, 1000 * LINE) <= 1);
 }
 
+static double nested_walk(unsigned walk_cycles, unsigned map_flags)
+{
+    g_autofree char *machine = g_strdup_printf(
+        AT_1GHZ WITH_L2 "[dtlb]\nentries=4\nways=4\n[paging]\nnested=yes\nwalk=%u\n", walk_cycles);
+    struct rig *rig = chase(machine);
+    stream_put_text(rig->writer, STREAM_MAP, map_flags, (const uint64_t[]){DATA, MIB, 0}, 3, "");
+    return turn_over(rig, MACHINE_PAGE, 16 * MACHINE_PAGE);
+}
+
+static void a_nested_walk_to_the_zero_page_has_half_as_far_to_go(void **state)
+{
+    assert_cycles(nested_walk(200, 0) - nested_walk(100, 0), 100);
+    assert_cycles(nested_walk(200, MAPPED_ZEROED) - nested_walk(100, MAPPED_ZEROED), 50);
+}
+
 static void a_prefetcher_gains_as_many_lines_as_it_runs_ahead(void **state)
 {
     struct rig *rig = chase(AT_1GHZ "[l1d]\nprefetch=stride\nprefetch_distance=4\n"
@@ -325,6 +340,7 @@ int main(void)
         cmocka_unit_test(bandwidth_bounds_a_stream_and_write_backs_share_that_of_memory),
         cmocka_unit_test(victims_take_nothing_from_the_reads_of_an_exclusive_level),
         cmocka_unit_test(other_tenants_take_the_lines_of_a_slow_loop_and_not_of_a_fast_one),
+        cmocka_unit_test(a_nested_walk_to_the_zero_page_has_half_as_far_to_go),
         cmocka_unit_test(a_prefetcher_gains_as_many_lines_as_it_runs_ahead),
         cmocka_unit_test(the_window_and_the_scheduler_limit_the_overlap),
         cmocka_unit_test(arithmetic_takes_its_latency_in_a_chain_and_the_width_otherwise),
