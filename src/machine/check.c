@@ -56,6 +56,10 @@ static bool check_first_level(const struct checker *checker, enum level which)
     if (level->shared)
         return broken(checker, level_section(which), "shared",
                       "%s.shared is yes, but a first level belongs to one core", level_name(which));
+    if (level->lifetime.cycles > 0 || level->lifetime.ns > 0)
+        return broken(checker, level_section(which), "lifetime",
+                      "%s.lifetime is set, but no other tenant uses a first level",
+                      level_name(which));
     return true;
 }
 

@@ -171,7 +171,7 @@ static struct digest digest_of(const struct code *code, const struct outline *ou
                            .accesses = accesses,
                            .transfers = outline->watch >= WATCH_CALL,
                            .watch = outline->watch,
-                           .back = (int8_t)(1 - outline->fetches),
+                           .back = (int16_t)(1 - outline->fetches),
                            .shapes = CODE_AT(code, shapes, uint64_t, outline->first_access)};
 }
 

@@ -71,7 +71,7 @@ struct digest {
     uint32_t accesses;
     uint32_t transfers; /* 1 for a call or a return */
     uint8_t watch;
-    int8_t back; /* words from its header to its first access's lane: 0, or -1 with two fetches */
+    int16_t back; /* words from its header to its first access's lane: 0, or -1 with two fetches */
     _Alignas(8) const uint64_t *shapes;
 };
 

@@ -1,5 +1,5 @@
 /* Loads, stores and fetches on the commonest machines, in a batch that is not timed. It knows one
- * core, one line size and LRU, and lists no events, so it takes a third of the instructions of
+ * core, one line size and LRU, and lists no events, so it takes far fewer instructions than
  * access.h and levels.h. Its results equal theirs, and it leaves whatever is rare to them.
  *
  *   plain.c         which machines suit it, and its counts

@@ -42,7 +42,7 @@ static ALWAYS_INLINE void evict(struct node *second, struct request r, bool dirt
     struct node *third = second->next;
     const struct caches *core = r.h->core;
     if (second->is_inclusive &&
-        UNLIKELY(may_hold(core->data, r.spot) | may_hold(core->fetch, r.spot)))
+        UNLIKELY(may_hold(core->data, r.spot) || may_hold(core->fetch, r.spot)))
         dirty |= levels_take_from_above(r.h, second, r.spot.line << PLAIN_SHIFT);
     if (!(third && third->is_exclusive) && !dirty)
         return;

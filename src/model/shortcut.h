@@ -99,7 +99,7 @@ static inline struct shortcut_line *shortcut_entry_for(struct shortcut *shortcut
 }
 
 /* An access's top 16 bits are that page for each kind, and its size less one. So one that spans two
- * lines looks in the wrong place. Reading them by themselves saves an instruction in ten. */
+ * lines looks in the wrong place. Reading them by themselves saves an instruction. */
 static inline struct shortcut_line *shortcut_entry_of(struct shortcut *shortcut,
                                                       const uint64_t *access, unsigned shift)
 {

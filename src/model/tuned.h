@@ -9,8 +9,7 @@
 void tuned_run(struct hierarchy *h, struct caches *core, struct batch *batch, uint32_t first,
                uint32_t end);
 
-/* As unpack_some and tuned_run in turn, for a batch whose accesses and events nothing will read.
- */
+/* As unpack_some and tuned_run in turn, for a batch that is not timed or interleaved. */
 const uint64_t *tuned_stream(struct hierarchy *h, struct caches *core, struct batch *batch,
                              const uint64_t *words, const uint64_t *end, unsigned watch);
 
