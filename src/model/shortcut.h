@@ -129,8 +129,10 @@ static ALWAYS_INLINE size_t shortcut_serve(struct shortcut *shortcut, const uint
                 *clock = now;
                 return place;
             }
-            shortcut->stamps[line->stamps.line] = ++now;
-            shortcut->stamps[line->stamps.page] = now;
+            /* Loads are what limits this loop, so both places come in one. */
+            uint64_t both;
+            memcpy(&both, &line->stamps, sizeof both);
+            shortcut->stamps[(uint32_t)both] = shortcut->stamps[both >> 32] = ++now;
         }
     }
 }
