@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { SOME_BLOCKS = 256, LONGEST_SHORT_RUN = ACCESS_GROUP + 2 };
+enum { SOME_BLOCKS = 512, LONGEST_SHORT_RUN = ACCESS_GROUP + 2 };
 
 /* Words. Another core wrote them, and on a large server they take 300 ns to arrive. */
 enum { READ_AHEAD = 192 };
