@@ -41,11 +41,10 @@ static bool is_sampled_kind(unsigned metric)
 
 static void add_counted(struct sheet *sheet, const struct counts *counts, const struct row *row)
 {
-    for (unsigned metric = 0; metric < METRIC_COUNT; metric++) {
-        uint64_t value = counts_value(counts, row, metric);
-        if (value && !is_sampled_kind(metric))
-            add(sheet, metric, value);
-    }
+    for (unsigned metric = counts_next(row, 0); metric < METRIC_COUNT;
+         metric = counts_next(row, metric + 1))
+        if (!is_sampled_kind(metric))
+            add(sheet, metric, counts_value(counts, row, metric));
 }
 
 static void add_run(struct sheet *sheet, const struct machine *machine, const struct counts *counts,

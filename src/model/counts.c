@@ -1,5 +1,7 @@
 #include "model/counts.h"
 
+#include <string.h>
+
 void counts_clear(struct counts *counts)
 {
     for (uint32_t site = 0; site < counts->rows.page_count * SPARSE_PAGE; site++) {
@@ -76,4 +78,18 @@ void counts_add_many(struct counts *counts, struct row *row, unsigned counter, u
 uint64_t counts_carried(const struct counts *counts, const struct row *row, unsigned counter)
 {
     return *table_find(&counts->carries, carry_key(row, counter));
+}
+
+unsigned counts_next(const struct row *row, unsigned counter)
+{
+    static const uint8_t zeros[8];
+    for (; counter < COUNTERS; counter++) {
+        /* Most of a row is 0, and is passed eight counters at a time. */
+        while (counter % 8 == 0 && counter + 8 < COUNTERS && !row->has_carried[counter / 8] &&
+               memcmp(&row->low[counter], zeros, sizeof zeros) == 0)
+            counter += 8;
+        if (row->low[counter] || row->has_carried[counter / 8] >> counter % 8 & 1)
+            break;
+    }
+    return counter;
 }

@@ -129,4 +129,7 @@ static inline uint64_t counts_value(const struct counts *counts, const struct ro
     return row->low[counter] + (has_carried ? counts_carried(counts, row, counter) : 0);
 }
 
+/* The first counter from `counter` on that is not 0, or COUNTERS. */
+unsigned counts_next(const struct row *row, unsigned counter);
+
 #endif
