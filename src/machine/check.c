@@ -66,6 +66,10 @@ static bool check_first_level(const struct checker *checker, enum level which)
 static bool check_lower_level(const struct checker *checker, enum level which)
 {
     const struct machine_level *level = &checker->machine->levels[which];
+    if (level->replacement == REPLACE_FIFO && machine_cycles(checker->machine, level->lifetime) > 0)
+        return broken(checker, level_section(which), "lifetime",
+                      "%s.lifetime is set, but fifo does not know when a line was last used",
+                      level_name(which));
     for (enum level upper = 0; upper < which; upper++) {
         const struct machine_level *above = &checker->machine->levels[upper];
         if (above->size && level->inclusion == INCLUSION_EXCLUSIVE && above->line != level->line)

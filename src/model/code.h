@@ -59,17 +59,21 @@ struct outline {
     uint8_t watch;
 };
 
-enum { ONE_BLOCK = 1 << 20, DIGEST_IS_LONG = 1 << 28, DIGEST_IS_ODD = 1 << 29 };
+enum { ONE_BLOCK = 1 << 20 };
+
+/* Above whatever a damaged header's low half could hold. */
+#define DIGEST_IS_LONG (UINT64_C(1) << 32)
+#define DIGEST_IS_ODD (UINT64_C(1) << 33)
 
 /* The outline again, in the form that takes unpacking the fewest instructions. */
 struct digest {
     /* The low half of a run's header, with DIGEST_IS_LONG if it has over ACCESS_GROUP accesses, and
      * DIGEST_IS_ODD unless it has one fetch or two. */
-    uint32_t header;
+    uint64_t header;
     uint32_t progress; /* ONE_BLOCK, and its instructions */
     uint32_t first_access;
     uint32_t accesses;
-    uint32_t transfers; /* 1 for a call or a return */
+    uint8_t transfers; /* 1 for a call or a return */
     uint8_t watch;
     int16_t back; /* words from its header to its first access's lane: 0, or -1 with two fetches */
     _Alignas(8) const uint64_t *shapes;

@@ -102,10 +102,4 @@ void levels_flush(struct hierarchy *h, enum op_kind kind, uint64_t address, unsi
 /* Lets the prefetchers act on what the access taught them. */
 void levels_prefetch(struct hierarchy *h);
 
-static inline void levels_prefetch_after(struct hierarchy *h, struct lesson lesson)
-{
-    h->lessons[h->lesson_count++] = lesson;
-    levels_prefetch(h);
-}
-
 #endif

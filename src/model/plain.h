@@ -1,6 +1,6 @@
 /* Loads, stores and fetches on the commonest machines, in a batch that is not timed. It knows one
  * core, one line size and LRU, and lists no events, so it takes far fewer instructions than
- * access.h and levels.h. Its results equal theirs, and it leaves whatever is rare to them.
+ * access.h and levels.h. Its exact counts equal theirs, and it leaves whatever is rare to them.
  *
  *   plain.c         which machines suit it, and its counts
  *   plain_parts.h   what the rest share. On x86-64 they are compiled for AVX2

@@ -43,6 +43,7 @@ const uint64_t *tuned_stream(struct hierarchy *h, struct caches *core, struct ba
         else
             tuned_run(h, core, batch, 0, batch->access_count);
         batch->access_count = batch->event_count = 0;
+        batch->is_cut_short = false;
     } while (words != from && words < end && stream_type(*words) == STREAM_RUN &&
              !batch_is_full(batch));
     plain_settle(h);

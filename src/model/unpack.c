@@ -73,8 +73,8 @@ static ALWAYS_INLINE void take_usual_runs(struct unpacker *u, unsigned watch, bo
         if (UNLIKELY(digest->watch & watch))
             break;
         if (UNLIKELY(length != digest->header)) {
-            if (length > STREAM_MAX_PAYLOAD || length + DIGEST_IS_LONG != digest->header ||
-                words + length >= u->limit || accesses + digest->accesses >= BATCH_ACCESSES)
+            if (length + DIGEST_IS_LONG != digest->header || words + length >= u->limit ||
+                accesses + digest->accesses >= BATCH_ACCESSES)
                 break;
             for (size_t done = ACCESS_GROUP; done < digest->accesses; done += ACCESS_GROUP)
                 copy_group(batch, accesses + done, digest->first_access + done,
@@ -135,7 +135,9 @@ static ALWAYS_INLINE bool take_any_run(struct unpacker *u, unsigned watch)
     u->transfer_count += outline.watch >= WATCH_CALL;
     u->progress += ONE_BLOCK + outline.instructions;
     u->words = next;
-    u->batch->is_cut_short = u->accesses >= BATCH_ACCESSES;
+    /* A short block comes here only by chance, and so must not end a batch. */
+    bool is_short = CODE_AT(u->code, digests, struct digest, id)->header == outline.words;
+    u->batch->is_cut_short = !is_short && u->accesses >= BATCH_ACCESSES;
     return !u->batch->is_cut_short;
 }
 

@@ -96,6 +96,7 @@ static void a_fault_is_named_with_its_line(void **state)
         {L1D "ways = 4\n", "m.ini:5: l1d.ways was already given on line 3"},
         {L1D "buffers = 0\n", "m.ini:5: l1d.buffers is 0"},
         {L1D "shared = yes\n", "m.ini:5: l1d.shared"},
+        {L1D L2 "replacement = fifo\nlifetime = 1ms\n", "l2.lifetime is set, but fifo"},
         {L1D "lifetime = 1 MS\n", "m.ini:5: l1d.lifetime is set"},
         {L1D "prefetch = magic\n", "one of none, next-line, stride, stream"},
         {"[l1d]\nsize = 1000\nways = 2\nline = 64\n", "m.ini:2: l1d.size is 1000 bytes"},

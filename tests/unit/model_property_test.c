@@ -240,6 +240,36 @@ static void long_runs_lose_no_count(void **state)
     scenario_destroy(&trial.scenario);
 }
 
+/* A block of `loads` loads, as id 0. */
+static struct model *model_with_block(const struct machine *machine, unsigned loads)
+{
+    struct model *model = model_new(machine, &(struct model_options){.least_timed = true});
+    struct block_builder builder;
+    block_begin(&builder, 0x1000, 0);
+    block_add_instruction(&builder, 1);
+    while (loads-- > 0)
+        block_add_op(&builder, OP_LOAD, 1, SLOT_NONE, SLOT_NONE, SLOT_NONE);
+    stream_put_block(model_writer(model), &builder, ENDS_PLAIN);
+    model_instructions(model);
+    return model;
+}
+
+static void a_run_with_any_stray_bit_in_its_type_is_refused(void **state)
+{
+    enum { LOADS = 12, RUN = 1 + LOADS, FIRST_STRAY_BIT = 20 };
+    struct machine machine;
+    assert_true(machine_parse("[l1]\nsize=1K\nways=2\nline=64\n", "stray", &machine, NULL));
+    for (int bit = FIRST_STRAY_BIT; bit < 32; bit++) {
+        struct model *model = model_with_block(&machine, LOADS);
+        uint64_t words[4 * RUN] = {0};
+        for (size_t at = 0; at < G_N_ELEMENTS(words); at += RUN)
+            words[at] = stream_header(STREAM_RUN, 0, LOADS);
+        words[RUN] |= UINT64_C(1) << bit;
+        assert_false(model_consume(model, words, G_N_ELEMENTS(words)));
+        model_free(model);
+    }
+}
+
 #define POLICY(name, ...)                                                                          \
     {                                                                                              \
         name, equals_the_reference, NULL, NULL, &(struct policy)                                   \
@@ -267,6 +297,7 @@ int main(void)
                WITH_USUAL_SHAPE | WITH_INCLUSION | WITH_PAGING | WITH_PREFETCH | WITH_FLUSHES,
                TALLY_VICTIMS, 4),
         cmocka_unit_test(interleaved_threads_and_wrong_paths_balance),
+        cmocka_unit_test(a_run_with_any_stray_bit_in_its_type_is_refused),
         cmocka_unit_test(long_runs_lose_no_count),
     };
     cmocka_set_test_filter(g_getenv("LINEFILL_ONLY"));
