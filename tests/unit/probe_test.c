@@ -143,7 +143,7 @@ static void the_saved_machine_is_the_measured_one_not_the_assumed_one(void **sta
     assert_int_equal(saved.levels[LEVEL_L2].size, 64 << 10);
     assert_near(saved.levels[LEVEL_L3].size, 512 << 10, 0.15);
     assert_near(saved.memory.latency.ns, 150, 0.05);
-    assert_near(saved.paging.walk.cycles, 30, 0.15);
+    assert_near(machine_cycles(&saved, saved.paging.walk), 30, 0.15);
     assert_near(saved.core.mispredict, 25, 0.15);
     assert_false(saved.paging.huge_reach);
     assert_contains(draft_get(draft, level_section(LEVEL_L3), "size")->note, "usable, of 32 MiB");
