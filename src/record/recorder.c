@@ -88,6 +88,7 @@ static struct report_scale scale_for(const struct sampler *sampler, const struct
     return (struct report_scale){.period = sampler->period,
                                  .clock_hz = cycles > 0 ? machine->core.clock_hz : 0,
                                  .cycles_per_sample = cycles,
+                                 .user_factor = 1,
                                  .kernel_factor = 1,
                                  .fault_factor = 1,
                                  .instruction_factor = 1,

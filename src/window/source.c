@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "window/copy/replay.h"
+#include "window/induction.h"
 #include "window/pause.h"
 #include "window/proc/proc.h"
 #include "window/proc/ptrace_access.h"
@@ -18,11 +19,9 @@ enum {
     ENOUGH_WORDS = 1 << 19,                       /* of a loop that keeps to the same data */
     REFRESH_US = WINDOW_LONGEST_PAUSE_US * 3 / 8, /* of a pause, for the pages of earlier windows */
     FEWEST_EXPECTED_PAGES = 128,
+    FIRST_TURN_WORDS = 512,
     LONGEST_SEARCH_US = 40000, /* in which some ten million instructions are replayed */
 };
-
-static const double FASTER_THAN_MODELLED =
-    1.5; /* a CPU may boost its clock, and fuse instructions */
 
 struct window_source {
     const struct machine *machine;
@@ -98,11 +97,6 @@ static int cpu_apart_from(pid_t busy_thread, const cpu_set_t *allowed)
     return cpu;
 }
 
-static double most_instructions_a_second(const struct machine *machine)
-{
-    return FASTER_THAN_MODELLED * machine->core.width * machine->core.clock_hz;
-}
-
 /* The pause itself leaves some threads at a barrier, and they may share data once past it. */
 static bool has_settled(const struct window_replay *replay, const struct trace *trace,
                         const struct footprint *footprint)
@@ -111,27 +105,45 @@ static bool has_settled(const struct window_replay *replay, const struct trace *
            (!replay->has_spinner || window_replay_working_threads(replay) > 1);
 }
 
-/* Returns whether the replay could go on. */
-static bool trace_until_settled(struct window_replay *replay, const struct pause *pause,
-                                struct trace *trace, struct footprint *footprint)
+struct tracing {
+    struct window_replay *replay;
+    const struct pause *pause;
+    struct footprint *footprint;
+    struct induction_search search;
+};
+
+/* A lone thread's turns start short, so that even a short window has several readings. */
+static bool run_round(struct tracing *tracing, struct trace *trace)
 {
-    bool goes_on = true;
-    while (goes_on && !*pause->request->should_end && !has_settled(replay, trace, footprint)) {
-        goes_on = window_replay_round(replay, trace);
-        footprint_update(footprint, trace);
-    }
-    return goes_on;
+    struct window_replay *replay = tracing->replay;
+    bool goes_on = window_replay_round(replay, trace);
+    if (trace)
+        footprint_update(tracing->footprint, trace);
+    if (replay->count == 1)
+        induction_search_note(&tracing->search, replay->copy.pid, tracing->footprint,
+                              replay->threads->turn->instructions, false);
+    replay->turn_words = MIN(2 * replay->turn_words, ARENA_TURN_WORDS);
+    return goes_on && !*tracing->pause->request->should_end;
+}
+
+/* Returns whether the replay could go on. */
+static bool trace_until_settled(struct tracing *tracing, struct trace *trace)
+{
+    while (!has_settled(tracing->replay, trace, tracing->footprint))
+        if (!run_round(tracing, trace))
+            return false;
+    return true;
 }
 
 /* A thread that waits for another may take a different course, and never pass the samples. */
-static void run_to_samples(struct window_replay *replay, const struct pause *pause,
-                           double most_a_second)
+static void run_to_samples(struct tracing *tracing, double most_a_second)
 {
+    struct window_replay *replay = tracing->replay;
     replay->cpu_deadline_us =
         MIN(replay->cpu_deadline_us, window_replay_cpu_us(replay) + LONGEST_SEARCH_US);
-    while (!*pause->request->should_end &&
-           !pace_meter_is_done(&pause->pace, replay->threads->turn->instructions, most_a_second) &&
-           window_replay_round(replay, NULL))
+    while (!pace_meter_is_done(&tracing->pause->pace, replay->threads->turn->instructions,
+                               most_a_second) &&
+           run_round(tracing, NULL))
         continue;
 }
 
@@ -145,11 +157,19 @@ static void run_replay(struct window_source *source, struct window_replay *repla
     double most_a_second = most_instructions_a_second(source->machine);
     translator_watch(source->translator, pause->pace.watches, pause->pace.count);
     replay->cpu_deadline_us = window_replay_cpu_us(replay) + pause->request->longest_us;
-    bool goes_on = trace_until_settled(replay, pause, &window->trace, footprint);
+    replay->turn_words = replay->count == 1 ? FIRST_TURN_WORDS : ARENA_TURN_WORDS;
+    struct tracing tracing = {replay, pause, .footprint = footprint};
+    bool goes_on = trace_until_settled(&tracing, &window->trace);
     pause->toll->was_out_of_time = replay->is_out_of_time;
     if (goes_on)
-        run_to_samples(replay, pause, most_a_second);
+        run_to_samples(&tracing, most_a_second);
     window->pace = pace_meter_result(&pause->pace, most_a_second);
+    window->first_thread = replay->threads->start->tid;
+    if (replay->count == 1) {
+        induction_search_note(&tracing.search, replay->copy.pid, footprint,
+                              replay->threads->turn->instructions, true);
+        window->induction_variables = induction_search_finish(&tracing.search, footprint);
+    }
     if (may_move)
         sched_setaffinity(0, sizeof allowed, &allowed);
 }

@@ -25,6 +25,7 @@ void window_free(struct window *window)
     g_clear_pointer(&window->mappings, g_array_unref);
     g_clear_pointer(&window->regions, g_array_unref);
     g_clear_pointer(&window->stacks, g_array_unref);
+    g_clear_pointer(&window->induction_variables, g_array_unref);
     g_array_unref(window->warm_lines);
     g_free(window->obstacle);
     g_free(window);

@@ -2,17 +2,26 @@
  *
  * The program is paused for a moment, and the pages that it is about to use are read. A copy that
  * is built from those runs under a translator, which writes down its blocks and addresses.
- * docs/record.md has the whole of it. */
+ * docs/windows.md has the whole of it. */
 #ifndef LINEFILL_WINDOW_WINDOW_H
 #define LINEFILL_WINDOW_WINDOW_H
 
+#include "machine/machine.h"
 #include "window/isa/trace.h"
+
+#include <sys/types.h>
 
 /* Of the program itself, over a part of the window. Both are 0 if it was not measured. */
 struct window_pace {
     uint64_t instructions;
     double seconds; /* in user code */
 };
+
+/* A bound on any pace. A CPU may boost its clock, and fuse instructions. */
+static inline double most_instructions_a_second(const struct machine *machine)
+{
+    return 1.5 * machine->core.width * machine->core.clock_hz;
+}
 
 struct window {
     struct window_pace pace;
@@ -23,6 +32,9 @@ struct window {
     uint64_t resident_bytes;  /* the program's */
     unsigned working_threads; /* those that neither slept nor spun */
     char *obstacle;           /* what ended it early, as a noun phrase; or NULL */
+    /* See induction.h. They are sought only where it has one thread; else this is NULL. */
+    GArray *induction_variables;
+    pid_t first_thread;
     /* See warm_up.h. */
     size_t warm_up_words;
     GArray *warm_lines;

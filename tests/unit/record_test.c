@@ -34,7 +34,8 @@ enum {
     SPACING = 4,
     SLOW_LOAD = 2,
     OTHER_LOAD = 9,
-    RUNS = 40
+    RUNS = 40,
+    CLOCK_HZ = 1000000000
 };
 
 static void add_cost(void *context, uint32_t thread, uint64_t key, const struct cost *cost)
@@ -50,8 +51,8 @@ static struct modelled_costs *model_loop(double measured_cpi)
     struct modelled_costs *modelled = modelled_costs_new();
     struct window_mix *mix = g_new(struct window_mix, 1);
     *mix = (struct window_mix){g_array_new(FALSE, FALSE, sizeof(struct mix_part)), .weight = 1,
-                               .is_steady = true, .measured_cpi = measured_cpi,
-                               .measured_seconds = measured_cpi > 0};
+                               .is_steady = true,
+                               .pace = {measured_cpi > 0 ? CLOCK_HZ : 0, measured_cpi}};
     g_ptr_array_add(modelled->mixes, mix);
     for (unsigned i = 0; i <= LOOP_LENGTH; i++) {
         uint64_t stall = i == SLOW_LOAD ? 88 * RUNS : 0;
@@ -82,7 +83,7 @@ static bool scale_loop(unsigned sampled_at, double measured_cpi, struct cost *co
     g_autoptr(GArray) stretches = stretches_find(modelled, sampled, 4);
     const struct stretch *stretch = (struct stretch *)stretches->data;
     assert_true(stretches->len == 1 && stretch->count == LOOP_LENGTH);
-    mixture_fit(stretches, modelled, 500, 1);
+    mixture_fit(stretches, modelled, (struct mixture_scale){500, CLOCK_HZ, 1});
     stretch_report(stretch, 500, &(struct cost_sink){add_cost, .context = costs});
     modelled_costs_unref(modelled);
     return stretch->is_doubtful;

@@ -96,7 +96,26 @@ static void test_a_busy_machine_gets_fewer_windows_and_no_modelling(void **state
 {
     struct simulation idle = simulation_new(0.1, true, 0.05), busy = simulation_new(0.1, true, 1);
     assert_true(simulate(&idle, 5, ALL, USEFUL) > 3 * simulate(&busy, 5, ALL, USEFUL));
-    assert_true(busy.windows > 0 && !budget_spares(&busy.budget, 0.1));
+    assert_true(busy.windows > 0 && !budget_allows_modelling(&busy.budget, 0.1, false));
+}
+
+static void test_modelling_waits_only_where_that_is_cheaper(void **state)
+{
+    struct budget command = budget_new(0.1, false), attached = budget_new(0.1, true),
+                  unlimited = budget_new(1, true);
+    assert_true(budget_allows_modelling(&command, 10, false));
+    assert_false(budget_allows_modelling(&command, 0.01, true));
+    assert_false(budget_allows_modelling(&attached, 0.01, false));
+    budget_earn(&attached, 1);
+    assert_true(budget_allows_modelling(&attached, 0.01, false));
+    assert_true(budget_allows_modelling(&unlimited, 10, true));
+}
+
+static void test_a_capture_runs_beside_the_model_only_if_a_cpu_can_be_had(void **state)
+{
+    struct budget usual = budget_new(0.1, false), generous = budget_new(0.5, false);
+    assert_true(!budget_allows_overlap(&usual, 2) && budget_allows_overlap(&usual, 3));
+    assert_true(!budget_allows_overlap(&generous, 1) && budget_allows_overlap(&generous, 2));
 }
 
 /* At 0.1 s of CPU time, and then each time that has doubled: 0.1 * 2^9 is under 60. */
@@ -168,6 +187,8 @@ int main(void)
         cmocka_unit_test(test_a_command_borrows_at_most_two_seconds_of_its_share),
         cmocka_unit_test(test_the_samples_may_use_up_the_budget),
         cmocka_unit_test(test_a_busy_machine_gets_fewer_windows_and_no_modelling),
+        cmocka_unit_test(test_modelling_waits_only_where_that_is_cheaper),
+        cmocka_unit_test(test_a_capture_runs_beside_the_model_only_if_a_cpu_can_be_had),
         cmocka_unit_test(test_code_that_is_explained_gets_ever_fewer),
         cmocka_unit_test(test_late_hot_code_gets_a_window_whatever_came_before),
         cmocka_unit_test(test_a_quiet_hour_pays_for_no_long_burst),

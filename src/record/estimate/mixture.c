@@ -7,6 +7,9 @@ enum { ITERATIONS = 30 };
 /* Of a window's time, since the model may put it in the wrong place. */
 static const double SPREAD_BY_INSTRUCTIONS = 0.3;
 
+/* A sample that is known to belong to a window counts as so many that only fit it. */
+static const double PRIOR_STRENGTH = 4;
+
 static const double MOSTLY_STEADY = 0.8, LEAST_OWN_SHARE = 0.01;
 static const double MODEL_ERROR = 1.2; /* its usual one: see docs/accuracy.md */
 static const double LOCAL_ERROR = 4; /* at one stretch, whose neighbours' samples may land on it */
@@ -47,7 +50,7 @@ struct fit {
     guint stretch_count, component_count;
     struct component *components;
     GArray *entries;
-    double cycles_per_sample;
+    double cycles_per_sample, cycles_per_second;
 };
 
 #define FOR_EACH_ENTRY(fit, entry)                                                                 \
@@ -90,11 +93,22 @@ static double responsibility(const struct fit *fit, const struct entry *entry)
            fit->sums[entry->stretch].density;
 }
 
-/* Windows that ran the same code keep the proportions of their weights. */
+static bool has_later_pace(const struct component *component)
+{
+    return component->mix->later_pace && component->mix->later_pace->instructions > 0;
+}
+
+/* Windows that ran the same code keep the proportions of the time for which their rates were
+ * measured, or else of their weights. */
 static void share_out_samples(struct fit *fit)
 {
     g_autofree double *next = g_new(double, fit->component_count);
     for (int round = 0; round < ITERATIONS; round++) {
+        for (struct component *one = fit->components; one < fit->components + fit->component_count;
+             one++)
+            if (has_later_pace(one))
+                one->samples += PRIOR_STRENGTH * one->mix->later_pace->seconds *
+                                fit->cycles_per_second / fit->cycles_per_sample;
         find_densities(fit);
         memset(next, 0, fit->component_count * sizeof *next);
         FOR_EACH_ENTRY (fit, entry)
@@ -120,11 +134,25 @@ static void find_own_shares(struct fit *fit)
     }
 }
 
-static double measured_slowdown(const struct component *component)
+static double slowdown_at(const struct fit *fit, const struct component *component,
+                          struct window_pace pace)
 {
-    const struct window_mix *mix = component->mix;
-    double slowdown = mix->measured_cpi * component->own_share * mix->instructions / mix->cycles;
-    return slowdown > 1 ? pow(slowdown, 1 - mix->pause_share) : slowdown;
+    return pace.seconds * fit->cycles_per_second * component->own_share /
+           (double)pace.instructions * component->mix->instructions / component->mix->cycles;
+}
+
+static double measured_seconds(const struct component *component)
+{
+    return (has_later_pace(component) ? component->mix->later_pace : &component->mix->pace)
+        ->seconds;
+}
+
+static double measured_slowdown(const struct fit *fit, const struct component *component)
+{
+    if (has_later_pace(component))
+        return slowdown_at(fit, component, *component->mix->later_pace);
+    double slowdown = slowdown_at(fit, component, component->mix->pace);
+    return slowdown > 1 ? pow(slowdown, 1 - component->mix->pause_share) : slowdown;
 }
 
 /* A short measurement is noisy, so it moves the model only as far as it exceeds its own noise
@@ -139,16 +167,16 @@ static double believed_slowdown(const struct sums *sums)
 static void find_slowdowns(struct fit *fit)
 {
     FOR_EACH_ENTRY (fit, entry) {
-        const struct window_mix *mix = fit->components[entry->window].mix;
+        const struct component *component = &fit->components[entry->window];
         struct sums *sums = &fit->sums[entry->stretch];
         sums->steady_density += entry->is_steady ? responsibility(fit, entry) : 0;
-        if (mix->measured_seconds == 0)
+        if (measured_seconds(component) == 0)
             continue;
-        double weight = mix->weight * mix->measured_seconds * entry->chance;
+        double weight = component->mix->weight * measured_seconds(component) * entry->chance;
         sums->measured_cycles += weight;
-        sums->modelled_cycles += weight / measured_slowdown(&fit->components[entry->window]);
+        sums->modelled_cycles += weight / measured_slowdown(fit, component);
         sums->rated_density += responsibility(fit, entry);
-        sums->rated_seconds += mix->measured_seconds;
+        sums->rated_seconds += measured_seconds(component);
     }
     for (guint i = 0; i < fit->stretch_count; i++) {
         struct sums *sums = &fit->sums[i];
@@ -162,7 +190,10 @@ static void find_slowdowns(struct fit *fit)
             entry->chance * fit->sums[entry->stretch].slowdown;
     }
     for (guint i = 0; i < fit->component_count; i++)
-        fit->components[i].slowdown = chances[i] > 0 ? fit->components[i].slowdown / chances[i] : 1;
+        fit->components[i].slowdown = has_later_pace(&fit->components[i])
+                                          ? measured_slowdown(fit, &fit->components[i])
+                                      : chances[i] > 0 ? fit->components[i].slowdown / chances[i]
+                                                       : 1;
 }
 
 static bool is_steady(const struct fit *fit, guint stretch)
@@ -279,8 +310,8 @@ static void conclude(struct fit *fit, double instruction_factor)
     }
 }
 
-void mixture_fit(GArray *stretches, const struct modelled_costs *modelled, double cycles_per_sample,
-                 double instruction_factor)
+void mixture_fit(GArray *stretches, const struct modelled_costs *modelled,
+                 struct mixture_scale scale)
 {
     if (stretches->len == 0)
         return;
@@ -290,7 +321,8 @@ void mixture_fit(GArray *stretches, const struct modelled_costs *modelled, doubl
                       modelled->mixes->len,
                       g_new(struct component, modelled->mixes->len + 1),
                       g_array_new(FALSE, FALSE, sizeof(struct entry)),
-                      cycles_per_sample};
+                      scale.cycles_per_sample,
+                      scale.cycles_per_second};
     for (guint i = 0; i < fit.component_count; i++) {
         const struct window_mix *mix = modelled->mixes->pdata[i];
         fit.components[i] = (struct component){mix, .samples = mix->weight};
@@ -300,7 +332,7 @@ void mixture_fit(GArray *stretches, const struct modelled_costs *modelled, doubl
     find_own_shares(&fit);
     find_slowdowns(&fit);
     count_by_mixture(&fit);
-    conclude(&fit, instruction_factor);
+    conclude(&fit, scale.instruction_factor);
     g_free(fit.sums);
     g_free(fit.components);
     g_array_unref(fit.entries);

@@ -17,9 +17,15 @@
 
 #include "record/estimate/stretches.h"
 
-/* Sets each stretch's `factor`, `unexplained` and `is_rated`. With a PMU, `instruction_factor` is
- * what it counted over what this gives with a factor of 1. */
-void mixture_fit(GArray *stretches, const struct modelled_costs *modelled, double cycles_per_sample,
-                 double instruction_factor);
+struct mixture_scale {
+    double cycles_per_sample;
+    double
+        cycles_per_second; /* of time as it was sampled, which the kernel's accounts may correct */
+    double instruction_factor; /* with a PMU, what it counted over what a factor of 1 gives */
+};
+
+/* Sets each stretch's `factor`, `unexplained` and `is_rated`. */
+void mixture_fit(GArray *stretches, const struct modelled_costs *modelled,
+                 struct mixture_scale scale);
 
 #endif

@@ -309,9 +309,9 @@ static void mark_block_ends(GArray *instructions, const struct window *window)
     }
 }
 
-static void add_mix(const struct window_results *results, double clock_hz)
+static void add_mix(const struct window_results *results, struct window_pace *later_pace)
 {
-    struct window_mix *mix = window_mix_new(results->window, results->weight, clock_hz);
+    struct window_mix *mix = window_mix_new(results->window, results->weight, later_pace);
     const struct modelled_instruction *all =
         (struct modelled_instruction *)results->instructions->data;
     for (guint i = 0; i < results->instructions->len; i++) {
@@ -344,14 +344,14 @@ static GArray *merge(GArray *old, GArray *added)
     return merged;
 }
 
-uint64_t window_results_commit(struct window_results *results, double clock_hz)
+uint64_t window_results_commit(struct window_results *results, struct window_pace *later_pace)
 {
     struct modelled_costs *modelled = results->modelled;
     g_array_sort(results->instructions, by_key);
     results->instructions = merge(instructions_new(0), results->instructions); /* its threads' */
     mark_block_ends(results->instructions, results->window);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&modelled->lock);
-    add_mix(results, clock_hz);
+    add_mix(results, later_pace);
     edges_add_window(modelled->edges, results->window, results->weight);
     modelled->instructions = merge(modelled->instructions, results->instructions);
     results->instructions = instructions_new(0);

@@ -49,7 +49,8 @@ struct window_results *window_results_new(struct modelled_costs *modelled,
 void window_results_free(struct window_results *results);
 struct record_sink window_results_sink(struct window_results *results);
 
-/* Adds their costs to the program's. Returns the window's instructions. */
-uint64_t window_results_commit(struct window_results *results, double clock_hz);
+/* Adds their costs to the program's. Returns the window's instructions. For `later_pace`, see
+ * struct window_mix. */
+uint64_t window_results_commit(struct window_results *results, struct window_pace *later_pace);
 
 #endif

@@ -40,23 +40,25 @@ static double pause_share(const struct window *window)
     return CLAMP((branches - FEW_BRANCHES) / (MANY_BRANCHES - FEW_BRANCHES), 0, 1) / 2;
 }
 
-struct window_mix *window_mix_new(const struct window *window, double weight, double clock_hz)
+struct window_mix *window_mix_new(const struct window *window, double weight,
+                                  struct window_pace *later_pace)
 {
-    struct window_pace pace = window->pace;
     struct window_mix *mix = g_new(struct window_mix, 1);
-    *mix = (struct window_mix){
-        g_array_new(FALSE, FALSE, sizeof(struct mix_part)),
-        .weight = weight,
-        .is_steady = is_steady(window),
-        .measured_cpi = pace.instructions ? pace.seconds * clock_hz / (double)pace.instructions : 0,
-        .measured_seconds = pace.instructions ? pace.seconds : 0,
-        .pause_share = pause_share(window)};
+    *mix =
+        (struct window_mix){g_array_new(FALSE, FALSE, sizeof(struct mix_part)),
+                            .weight = weight,
+                            .is_steady = is_steady(window),
+                            .pace = window->pace,
+                            .later_pace = later_pace ? g_atomic_rc_box_acquire(later_pace) : NULL,
+                            .pause_share = pause_share(window)};
     return mix;
 }
 
-void window_mix_free(void *mix)
+void window_mix_free(void *data)
 {
-    g_array_unref(((struct window_mix *)mix)->parts);
+    struct window_mix *mix = data;
+    g_array_unref(mix->parts);
+    g_clear_pointer(&mix->later_pace, g_atomic_rc_box_release);
     g_free(mix);
 }
 

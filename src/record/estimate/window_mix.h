@@ -15,9 +15,11 @@ struct window_mix {
     GArray *parts;               /* by key */
     double instructions, cycles; /* as modelled */
     double weight;
-    bool is_steady; /* its second half ran much the same as its first */
-    /* The program's own cycles for each instruction, and for how long they were measured; or 0. */
-    double measured_cpi, measured_seconds;
+    bool is_steady;          /* its second half ran much the same as its first */
+    struct window_pace pace; /* just after the pause */
+    /* A GAtomicRcBox with the pace of the same code later on, which may still be added to; or NULL.
+     */
+    struct window_pace *later_pace;
     double pause_share; /* of the logarithm of a slowdown, which the pause itself may have caused */
 };
 
@@ -27,7 +29,8 @@ struct edge {
     double count;
 };
 
-struct window_mix *window_mix_new(const struct window *window, double weight, double clock_hz);
+struct window_mix *window_mix_new(const struct window *window, double weight,
+                                  struct window_pace *later_pace);
 void window_mix_free(void *mix);
 
 /* In the order of their keys. `starts_part` if it does not follow the one before. */

@@ -45,6 +45,9 @@ struct sample {
     double period; /* its weight */
     enum sample_kind kind;
     long call; /* of a sample that is not of user code: see struct kernel_place */
+    /* Of user code. */
+    int64_t time_us;
+    double seconds; /* of CPU time since the one before; 0 if the timers are off at times */
 };
 
 struct image {

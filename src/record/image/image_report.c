@@ -62,8 +62,10 @@ static struct estimate estimate_of(const struct image *image, const struct repor
     g_mutex_lock(&estimate.modelled->lock);
     estimate.sampled = count_samples(image, scale->period, estimate.modelled);
     estimate.stretches = stretches_find(estimate.modelled, estimate.sampled, scale->width);
-    mixture_fit(estimate.stretches, estimate.modelled, scale->cycles_per_sample,
-                scale->instruction_factor);
+    mixture_fit(estimate.stretches, estimate.modelled,
+                (struct mixture_scale){scale->cycles_per_sample,
+                                       scale->user_factor * scale->clock_hz,
+                                       scale->instruction_factor});
     return estimate;
 }
 

@@ -182,6 +182,7 @@ void image_table_settle(struct image_table *images, struct accounts *charged, do
     }
     struct accounts factors = settlement_factors(*charged, as_reported(images), pending);
     scale.cycles_per_sample *= factors.user;
+    scale.user_factor = factors.user;
     scale.kernel_factor = factors.kernel;
     scale.fault_factor = factors.faults;
     double counted = instruction_factor(images, scale, instructions, charged->user);
@@ -371,5 +372,5 @@ void image_table_sample(struct image_table *images, const struct sample *sample)
     images->squared_periods += sample->period * sample->period;
     const struct place *place = image_add_sample(image, sample);
     if (images->listener.sampled)
-        images->listener.sampled(images->listener.context, image, sample->tid, place);
+        images->listener.sampled(images->listener.context, image, sample, place);
 }

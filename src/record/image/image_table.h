@@ -9,7 +9,8 @@
 #include "record/image/settlement.h"
 
 struct sample_listener {
-    void (*sampled)(void *context, struct image *image, uint32_t tid, const struct place *place);
+    void (*sampled)(void *context, struct image *image, const struct sample *sample,
+                    const struct place *place);
     void *context;
 };
 

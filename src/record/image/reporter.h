@@ -8,6 +8,7 @@ struct report_scale {
     double period;            /* that counts as one sample */
     double clock_hz;          /* 0 if the samples do not stand for time */
     double cycles_per_sample; /* in user code */
+    double user_factor;       /* by which the accounts have corrected that */
     double kernel_factor;     /* from the kernel's time as it was sampled or polled */
     double fault_factor;
     double instruction_factor;

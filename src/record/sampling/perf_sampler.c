@@ -65,20 +65,22 @@ static void on_sample(struct perf_sampler *sampler, struct image_table *images,
     bool is_in_kernel =
         (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
     enum sample_kind kind = kind_of(sampler, record, is_in_kernel);
+    int64_t time_us = (int64_t)(record->time / 1000) + sampler->clock_offset_us;
     /* A late interrupt can carry a sample into the kernel, though that is excluded. */
-    if ((is_in_kernel && !sampler->base.samples_kernel) ||
-        (int64_t)(record->time / 1000) + sampler->clock_offset_us < sampler->base.from_us)
+    if ((is_in_kernel && !sampler->base.samples_kernel) || time_us < sampler->base.from_us)
         return;
     /* In its last moments a thread has no id. */
     if ((pid_t)record->tid < 0)
         return;
     sampler->busy_thread = (pid_t)record->tid;
     image_table_sample(
-        images, &(struct sample){
-                    record->pid, record->tid, sample_record_stack(record, is_in_kernel),
-                    record->header.misc & PERF_RECORD_MISC_EXACT_IP,
-                    (double)record->period * (kind == SAMPLE_OF_FAULTS ? 1 : sampler->duty.weight),
-                    kind, NO_CALL});
+        images,
+        &(struct sample){
+            record->pid, record->tid, sample_record_stack(record, is_in_kernel),
+            record->header.misc & PERF_RECORD_MISC_EXACT_IP,
+            (double)record->period * (kind == SAMPLE_OF_FAULTS ? 1 : sampler->duty.weight), kind,
+            NO_CALL, time_us,
+            sampler->duty.weight == 1 && sampler->base.hertz > 0 ? 1 / sampler->base.hertz : 0});
 }
 
 /* Events that follow CPUs also tell of other programs, and of the command before its exec. */

@@ -147,6 +147,8 @@ static void poll_thread(struct polling_sampler *sampler, struct image_table *ima
     uint64_t now_ns = proc_schedule(tid).ran_ns;
     now_ns = MAX(now_ns, thread->ran_ns);
     sample.period = (double)(now_ns - thread->ran_ns);
+    sample.seconds = 1e-9 * sample.period;
+    sample.time_us = g_get_monotonic_time();
     thread->ran_ns = now_ns;
     if (outcome == SAMPLE_TAKEN && sample.period > 0)
         add_sample(sampler, images, process, &sample);

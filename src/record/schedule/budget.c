@@ -20,7 +20,8 @@ static const double WINDOW_CPU_SECONDS = 0.01, REPLAY_CPU_RATIO = 1.3;
 struct budget budget_new(double share, bool is_attached)
 {
     double lent = is_attached ? 0 : share;
-    return (struct budget){share, lent * ADVANCE_SECONDS, lent * OVERDRAFT_SECONDS, .cpu_price = 1};
+    return (struct budget){share, lent * ADVANCE_SECONDS, lent * OVERDRAFT_SECONDS, is_attached,
+                           .cpu_price = 1};
 }
 
 static double capacity(const struct budget *budget)
@@ -54,7 +55,7 @@ static double available(const struct budget *budget, enum urgency urgency)
 
 double budget_window(const struct budget *budget, enum urgency urgency, double least_seconds)
 {
-    if (budget->share >= 1)
+    if (budget_is_unlimited(budget))
         return LONGEST_REPLAY_SECONDS;
     double cpu_seconds = (available(budget, urgency) - PAUSE_SECONDS) / budget->cpu_price;
     double seconds = (cpu_seconds - WINDOW_CPU_SECONDS) / REPLAY_CPU_RATIO;
@@ -63,12 +64,21 @@ double budget_window(const struct budget *budget, enum urgency urgency, double l
 
 bool budget_allows_pause(const struct budget *budget)
 {
-    return budget->share >= 1 ||
+    return budget_is_unlimited(budget) ||
            available(budget, URGENCY_HIGH) >= PAUSE_SECONDS * (1 + budget->cpu_price);
 }
 
-bool budget_spares(const struct budget *budget, double cpu_seconds)
+/* What is put off keeps a command's user waiting for all of its time, so the balance is no reason.
+ */
+bool budget_allows_modelling(const struct budget *budget, double cpu_seconds,
+                             bool would_rather_wait)
 {
-    return budget->share >= 1 ||
-           cpu_seconds * budget->cpu_price <= available(budget, URGENCY_MEDIUM);
+    bool has_room = cpu_seconds * budget->cpu_price <= available(budget, URGENCY_MEDIUM);
+    return budget_is_unlimited(budget) ||
+           (!would_rather_wait && (has_room || !budget->is_attached));
+}
+
+bool budget_allows_overlap(const struct budget *budget, unsigned cpus)
+{
+    return cpus > 2 || budget->share * cpus >= 1;
 }

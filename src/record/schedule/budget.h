@@ -12,6 +12,7 @@ struct budget {
     double share;     /* of the time; 1 or more for no limit */
     double balance;   /* seconds */
     double overdraft; /* that hot code with no window may run up */
+    bool is_attached;
     double cpu_price; /* what a second of linefill's CPU time costs the program now */
 };
 
@@ -30,7 +31,17 @@ double budget_window(const struct budget *budget, enum urgency urgency, double l
 /* For an urgent stop that is no longer than a window's, and takes no more CPU time than that. */
 bool budget_allows_pause(const struct budget *budget);
 
-/* Whether there is room to spare for work that could wait until linefill has left. */
-bool budget_spares(const struct budget *budget, double cpu_seconds);
+/* Whether to model a window now. If not, that waits for a better time, or until linefill has left.
+ * `would_rather_wait` if the CPUs are crowded, and there is room to keep it. */
+bool budget_allows_modelling(const struct budget *budget, double cpu_seconds,
+                             bool would_rather_wait);
+
+/* Whether a capture may run beside the model. With only two CPUs, one would take the program's. */
+bool budget_allows_overlap(const struct budget *budget, unsigned cpus);
+
+static inline bool budget_is_unlimited(const struct budget *budget)
+{
+    return budget->share >= 1;
+}
 
 #endif

@@ -15,7 +15,7 @@ void coverage_add(struct coverage *coverage, const struct window *window, struct
             uint64_t *bits = int_map_get(&coverage->bytes, key / 64);
             uint64_t added = UINT64_MAX >> (64 - count) << key % 64 & ~*bits;
             *bits |= added;
-            if (added)
+            if (added && gained)
                 *int_map_get(&gained->bytes, key / 64) |= added;
             key += count;
         }

@@ -10,7 +10,7 @@ struct coverage {
     struct int_map bytes; /* a bit for each, by 64s */
 };
 
-/* The code that runs after its warm-up. `gained` gets the part that is new. */
+/* The code that runs after its warm-up. `gained`, unless NULL, gets the part that is new. */
 void coverage_add(struct coverage *coverage, const struct window *window, struct coverage *gained);
 void coverage_clear(struct coverage *coverage);
 

@@ -20,13 +20,12 @@ enum {
 static const double WEIGHT_SECONDS = 0.05;
 
 /* A command's user is kept waiting for a window only if it explains as large a share of the time as
- * the wait adds, within these bounds; or if it is from so many times later in the run than any
- * other that was modelled. */
-static const double LEAST_GAIN = 0.01, AMPLE_GAIN = 0.1;
+ * the wait adds, within these bounds; or if the wait is short, and it is from so many times later
+ * in the run than any other that was modelled. */
+static const double LEAST_GAIN = 0.01, AMPLE_GAIN = 0.1, SHORT_WAIT = 0.05;
 static const unsigned MUCH_LATER = 3;
 
-static const double CROWDED = 0.5;          /* see struct load */
-static const double NEARLY_UNLIMITED = 0.5; /* a budget that can pay for a CPU of the program's */
+static const double CROWDED = 0.5; /* see struct load */
 
 struct scheduler {
     struct image_table *images;
@@ -59,7 +58,8 @@ static double clock_seconds(void)
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
-static void on_sample(void *context, struct image *image, uint32_t tid, const struct place *place)
+static void on_sample(void *context, struct image *image, const struct sample *sample,
+                      const struct place *place)
 {
     struct scheduler *scheduler = context;
     struct target *target = g_hash_table_lookup(scheduler->targets, image->modelled);
@@ -68,9 +68,9 @@ static void on_sample(void *context, struct image *image, uint32_t tid, const st
                             target = target_new(image->modelled));
     g_hash_table_add(scheduler->sampled, target);
     scheduler->busy.pid = image->pid;
-    scheduler->busy.tid = (pid_t)tid;
+    scheduler->busy.tid = (pid_t)sample->tid;
     target->need.cpu_seconds += 1 / scheduler->options.hertz;
-    if (target_add_sample(target, image, tid, place))
+    if (target_add_sample(target, image, sample, place))
         return;
     gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(scheduler->hindered, target->hindrance));
     g_hash_table_insert(scheduler->hindered, (char *)target->hindrance,
@@ -145,7 +145,8 @@ static enum urgency urgency_of(const struct scheduler *scheduler, struct target 
         return URGENCY_NONE;
     enum urgency urgency =
         window_urgency(&target->need, target_uncovered(target), scheduler->now_seconds);
-    bool is_forced = scheduler->options.overhead >= 1 && target->sample_count >= LATEST_SAMPLES;
+    bool is_forced =
+        budget_is_unlimited(&scheduler->budget) && target->sample_count >= LATEST_SAMPLES;
     return MAX(urgency, is_forced ? URGENCY_LOW : URGENCY_NONE);
 }
 
@@ -192,20 +193,18 @@ static void consider_call_trace(struct scheduler *scheduler)
 static struct window_job *next_waiting(struct scheduler *scheduler)
 {
     struct window_job *job = g_queue_pop_head(&scheduler->waiting);
-    scheduler->waiting_words -= job->window->trace.count;
+    scheduler->waiting_words -= job->words;
     return job;
 }
 
 static void consider_modelling(struct scheduler *scheduler)
 {
     const struct window_job *next = g_queue_peek_head(&scheduler->waiting);
-    bool can_wait = scheduler->options.overhead < 1 && scheduler->load.crowding > CROWDED &&
-                    scheduler->waiting_words < MOST_WAITING_WORDS / 2 &&
-                    scheduler->waiting.length < MOST_WAITING_JOBS / 2;
-    /* What is put off keeps a command's user waiting for all of its time. */
-    if (next && !can_wait &&
-        (!scheduler->options.is_attached ||
-         budget_spares(&scheduler->budget, window_job_model_seconds(next))))
+    bool would_rather_wait = scheduler->load.crowding > CROWDED &&
+                             scheduler->waiting_words < MOST_WAITING_WORDS / 2 &&
+                             scheduler->waiting.length < MOST_WAITING_JOBS / 2;
+    if (next && budget_allows_modelling(&scheduler->budget, window_job_model_seconds(next),
+                                        would_rather_wait))
         window_workers_model(scheduler->workers, scheduler->modelling = next_waiting(scheduler));
 }
 
@@ -250,8 +249,14 @@ static void on_captured(struct scheduler *scheduler, struct window_job *job)
         end_job(scheduler, job);
         return;
     }
+    struct rate_meter *meter =
+        rate_meter_new(job->window, job->request.pid, most_instructions_a_second(job->machine));
+    if (meter) {
+        job->later_pace = rate_meter_result(meter);
+        target_add_meter(target, meter);
+    }
     job->weight *= outcome.has_missed_thread ? 1 : MISSED_THREAD_DISCOUNT;
-    scheduler->waiting_words += job->window->trace.count;
+    scheduler->waiting_words += job->words;
     g_queue_push_tail(&scheduler->waiting, job);
 }
 
@@ -292,6 +297,11 @@ static void drop_ended_targets(struct scheduler *scheduler, bool are_all_over)
     }
 }
 
+static void poll_meters(void *target, G_GNUC_UNUSED void *same, G_GNUC_UNUSED void *context)
+{
+    target_poll_meters(target);
+}
+
 void scheduler_tick(struct scheduler *scheduler, double sampling_cost)
 {
     settle_accounts(scheduler, sampling_cost);
@@ -301,14 +311,13 @@ void scheduler_tick(struct scheduler *scheduler, double sampling_cost)
                   call_tracing_collect(&scheduler->tracing, scheduler->images, false));
     if (!scheduler->capturing && !scheduler->tracing.thread)
         consider_call_trace(scheduler);
-    /* With only two CPUs, a capture beside the model would take the program's. */
-    bool may_overlap =
-        scheduler->load.allowed_cpus > 2 || scheduler->options.overhead >= NEARLY_UNLIMITED;
+    bool may_overlap = budget_allows_overlap(&scheduler->budget, scheduler->load.allowed_cpus);
     if (!scheduler->capturing && !scheduler->tracing.thread &&
         (may_overlap || !scheduler->modelling))
         consider_capture(scheduler);
     if (!scheduler->modelling && (may_overlap || !scheduler->capturing))
         consider_modelling(scheduler);
+    g_hash_table_foreach(scheduler->sampled, poll_meters, NULL);
     g_hash_table_remove_all(scheduler->sampled);
     drop_ended_targets(scheduler, false);
 }
@@ -317,8 +326,10 @@ static bool is_worth_waiting_for(const struct scheduler *scheduler, const struct
 {
     const struct target *target = job->owner;
     double wait = window_job_model_seconds(job) / target->need.cpu_seconds;
-    return scheduler->options.is_attached || scheduler->options.overhead >= 1 || job->is_retake ||
-           job->weight >= MUCH_LATER * target->most_weight ||
+    return scheduler->options.is_attached || budget_is_unlimited(&scheduler->budget) ||
+           job->is_retake ||
+           (job->weight >= MUCH_LATER * target->most_weight &&
+            (wait <= SHORT_WAIT || !target->most_weight)) ||
            (double)target_samples_in(target, &job->gained) >=
                CLAMP(wait, LEAST_GAIN, AMPLE_GAIN) * (double)target->sample_count;
 }

@@ -2,13 +2,14 @@
 
 #include "window/proc/proc.h"
 
-enum { MOST_POLLED_THREADS = 64, BUSY_PART = 4 };
+enum { MOST_POLLED_THREADS = 64, BUSY_PART = 4, MOST_METERS = 6 };
 
 struct target *target_new(struct modelled_costs *modelled)
 {
     struct target *target = g_new0(struct target, 1);
     target->modelled = modelled_costs_ref(modelled);
     target->images = g_hash_table_new(NULL, NULL);
+    target->meters = g_ptr_array_new_with_free_func(rate_meter_free);
     return target;
 }
 
@@ -21,6 +22,7 @@ void target_free(struct target *target, struct image_table *images)
     g_hash_table_unref(target->images);
     g_clear_pointer(&target->source, window_source_free);
     coverage_clear(&target->coverage);
+    g_ptr_array_unref(target->meters);
     modelled_costs_unref(target->modelled);
     g_free(target);
 }
@@ -36,16 +38,35 @@ static uint64_t key_of(const struct image *image, const struct place *place)
     return image_key_of(image, (struct record_place){place->mapping, place->origin});
 }
 
-bool target_add_sample(struct target *target, struct image *image, uint32_t tid,
+bool target_add_sample(struct target *target, struct image *image, const struct sample *sample,
                        const struct place *place)
 {
     if (g_hash_table_add(target->images, image))
         image_table_hold(image);
     uint64_t key = key_of(image, place);
     bool is_covered = coverage_has(&target->coverage, key);
-    target->recent[target->sample_count++ % RECENT_SAMPLES] =
-        (struct recent_sample){key, (pid_t)image->pid, thread_of(tid, place->thread), is_covered};
+    target->recent[target->sample_count++ % RECENT_SAMPLES] = (struct recent_sample){
+        key, (pid_t)image->pid, thread_of(sample->tid, place->thread), is_covered};
+    struct timed_sample timed = {(pid_t)sample->pid, (pid_t)sample->tid, key, sample->time_us,
+                                 sample->seconds};
+    bool is_measured = false;
+    for (guint i = target->meters->len; i-- > 0;)
+        is_measured |= rate_meter_add_sample(target->meters->pdata[i], &timed, is_measured);
     return is_covered;
+}
+
+void target_add_meter(struct target *target, struct rate_meter *meter)
+{
+    if (target->meters->len == MOST_METERS)
+        g_ptr_array_remove_index(target->meters, 0);
+    g_ptr_array_add(target->meters, meter);
+}
+
+void target_poll_meters(struct target *target)
+{
+    for (guint i = target->meters->len; i-- > 0;)
+        if (!rate_meter_poll(target->meters->pdata[i], g_get_monotonic_time()))
+            g_ptr_array_remove_index(target->meters, i);
 }
 
 static unsigned recent_count(const struct target *target)

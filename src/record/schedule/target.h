@@ -4,6 +4,7 @@
 
 #include "record/image/image_table.h"
 #include "record/schedule/coverage.h"
+#include "record/schedule/rate_meter.h"
 #include "record/schedule/urgency.h"
 #include "window/source.h"
 
@@ -19,6 +20,7 @@ struct target {
     GHashTable *images;           /* a set of those that have samples, which it holds */
     struct window_source *source; /* NULL until it is needed, or once it has made way */
     struct coverage coverage;
+    GPtrArray *meters; /* struct rate_meter, of its latest windows */
     struct window_need need;
     unsigned most_weight; /* of its windows that have been modelled */
     unsigned jobs;
@@ -33,7 +35,7 @@ struct target *target_new(struct modelled_costs *modelled);
 void target_free(struct target *target, struct image_table *images);
 
 /* Returns whether it is in code that a window has run. */
-bool target_add_sample(struct target *target, struct image *image, uint32_t tid,
+bool target_add_sample(struct target *target, struct image *image, const struct sample *sample,
                        const struct place *place);
 
 struct uncovered target_uncovered(const struct target *target);
@@ -47,6 +49,10 @@ bool target_request(const struct target *target, struct window_request *request)
 /* `window` is NULL if the attempt failed. `gained` gets the code that no other has run. */
 struct window_outcome target_add_window(struct target *target, const struct window_request *request,
                                         const struct window *window, struct coverage *gained);
+
+/* Takes over the meter, in place of the oldest if there are several. */
+void target_add_meter(struct target *target, struct rate_meter *meter);
+void target_poll_meters(struct target *target);
 
 /* How many of the samples so far lie in some code. */
 uint64_t target_samples_in(const struct target *target, const struct coverage *code);

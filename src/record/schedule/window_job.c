@@ -29,7 +29,7 @@ void window_job_model(struct window_job *job)
     struct window_results *results = window_results_new(job->modelled, job->window, job->weight);
     struct record_sink sink = window_results_sink(results);
     if (window_model(job->window, job->machine, &job->is_cancelled, &sink))
-        job->instructions = window_results_commit(results, job->machine->core.clock_hz);
+        job->instructions = window_results_commit(results, job->later_pace);
     window_results_free(results);
     g_clear_pointer(&job->window, window_free);
 }
@@ -82,6 +82,7 @@ void window_job_free(struct window_job *job)
 {
     g_clear_pointer(&job->window, window_free);
     coverage_clear(&job->gained);
+    g_clear_pointer(&job->later_pace, g_atomic_rc_box_release);
     g_clear_error(&job->error);
     g_free(job);
 }

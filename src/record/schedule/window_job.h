@@ -22,7 +22,8 @@ struct window_job {
     GError *error;
     size_t words; /* of its trace */
     struct window_toll toll;
-    struct coverage gained; /* the code that it is the first to run */
+    struct coverage gained;         /* the code that it is the first to run */
+    struct window_pace *later_pace; /* see rate_meter_result; or NULL */
     bool is_retake;
 
     /* From the model. */

@@ -10,7 +10,7 @@
 enum {
     CHECK_US = 1000,        /* between looks at the CPU time */
     SPIN_INSTRUCTIONS = 32, /* at most, in one round of a loop that only waits */
-    SPINNER_RESTS = 15,
+    SPINNER_RESTS = 15,     /* so that the trace goes to the threads that it waits for */
     TICK_US = 20000, /* only against a copy that has overwritten its cursor, and never halts */
     INTERLEAVED_BLOCKS =
         1000, /* the model lets threads whose turns are this short run side by side */

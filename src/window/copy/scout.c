@@ -171,7 +171,7 @@ static bool run_round(struct scout *scout)
 static void add_thread(struct scout *scout, struct paused_thread paused)
 {
     struct thread_start start = {
-        paused.number,
+        paused.number, paused.held->tid,
         .state = {paused.held->registers, .vectors = tracee_get_vectors(paused.held->tid)},
         .clock_ticks = cpu_clock_ticks()};
     if (!start.state.vectors)

@@ -14,6 +14,7 @@ enum { SCOUT_TICK_US = 200 }; /* for its copy: a thread's turn, and how late it 
 /* With the snapshot, all that it takes to run a thread's part of the window again. */
 struct thread_start {
     uint32_t number; /* stands for it in the trace */
+    pid_t tid;
     struct copy_thread state;
     uint64_t clock_ticks;
     GPtrArray *calls; /* see calls.h */

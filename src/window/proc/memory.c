@@ -36,6 +36,13 @@ void proc_memory_reread_mappings(struct proc_memory *memory)
     allow_stack_growth(memory->mappings);
 }
 
+static bool open_files(struct proc_memory *memory)
+{
+    memory->contents = proc_open(memory->pid, "mem");
+    memory->pagemap = memory->contents < 0 ? -1 : proc_open(memory->pid, "pagemap");
+    return memory->pagemap >= 0;
+}
+
 bool proc_memory_open(struct proc_memory *memory, pid_t pid)
 {
     g_autofree char *status = proc_read(pid, "status");
@@ -44,9 +51,14 @@ bool proc_memory_open(struct proc_memory *memory, pid_t pid)
         .resident_bytes =
             (proc_number(status, "VmRSS:", 10) + proc_number(status, "HugetlbPages:", 10)) << 10};
     proc_memory_reread_mappings(memory);
-    memory->contents = proc_open(pid, "mem");
-    memory->pagemap = memory->contents < 0 ? -1 : proc_open(pid, "pagemap");
-    return memory->pagemap >= 0;
+    return open_files(memory);
+}
+
+bool proc_memory_open_with(struct proc_memory *memory, pid_t pid, GArray *mappings)
+{
+    *memory = (struct proc_memory){pid, .mappings = g_array_ref(mappings),
+                                   .own_mappings = g_array_new(FALSE, FALSE, sizeof(struct vma))};
+    return open_files(memory);
 }
 
 void proc_memory_close(struct proc_memory *memory)

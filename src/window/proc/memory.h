@@ -17,6 +17,9 @@ struct proc_memory {
 
 /* On failure it sets errno. It must be closed either way. */
 bool proc_memory_open(struct proc_memory *memory, pid_t pid);
+
+/* The same, from mappings that were read earlier, and without the vdso's pages. */
+bool proc_memory_open_with(struct proc_memory *memory, pid_t pid, GArray *mappings);
 void proc_memory_close(struct proc_memory *memory);
 
 /* Pointers to its mappings no longer hold. */

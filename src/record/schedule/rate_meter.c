@@ -1,0 +1,190 @@
+#include "record/schedule/rate_meter.h"
+
+#include "record/schedule/coverage.h"
+#include "window/induction.h"
+#include "window/proc/memory.h"
+
+#include <string.h>
+
+enum {
+    INTERVAL_SAMPLES = 8,
+    FEWEST_INTERVALS = 4, /* noise rises so many times running once in 120 */
+    INTERVALS_PER_FAULT = 4,
+};
+
+static const double MOSTLY_INSIDE = 0.7;
+static const double AGREEMENT = 1.3; /* between two rates, from a window that is a little unusual */
+
+struct variable {
+    struct induction_variable found;
+    struct window_pace sum;
+    unsigned intervals, faults; /* in which it advanced, and in which it went back or leapt */
+};
+
+/* The end of an interval, whose samples come a little later. */
+struct reading {
+    int64_t time_us;
+    double inside_seconds, outside_seconds;
+    bool is_void;
+    uint32_t values[];
+};
+
+struct rate_meter {
+    pid_t pid, tid;
+    struct proc_memory memory;
+    struct coverage code;
+    double most_a_second;
+    struct variable *variables;
+    unsigned count;
+    GQueue readings;      /* the first only starts an interval */
+    struct reading *next; /* that is not taken yet */
+    unsigned samples;     /* since the last was */
+    struct window_pace *result;
+};
+
+static struct reading *reading_new(const struct rate_meter *meter)
+{
+    return g_malloc0(sizeof(struct reading) + meter->count * sizeof(uint32_t));
+}
+
+struct rate_meter *rate_meter_new(const struct window *window, pid_t pid,
+                                  double most_instructions_a_second)
+{
+    const GArray *found = window->induction_variables;
+    if (!found || found->len == 0)
+        return NULL;
+    struct rate_meter *meter = g_new(struct rate_meter, 1);
+    *meter = (struct rate_meter){pid,
+                                 window->first_thread,
+                                 .most_a_second = most_instructions_a_second,
+                                 .variables = g_new0(struct variable, found->len),
+                                 .count = found->len,
+                                 .samples = INTERVAL_SAMPLES,
+                                 .result = g_atomic_rc_box_new0(struct window_pace)};
+    meter->next = reading_new(meter);
+    for (guint i = 0; i < found->len; i++)
+        meter->variables[i].found = g_array_index(found, struct induction_variable, i);
+    coverage_add(&meter->code, window, NULL);
+    if (!proc_memory_open_with(&meter->memory, meter->tid, window->mappings))
+        g_clear_pointer(&meter, rate_meter_free);
+    return meter;
+}
+
+void rate_meter_free(void *data)
+{
+    struct rate_meter *meter = data;
+    proc_memory_close(&meter->memory);
+    coverage_clear(&meter->code);
+    g_queue_clear_full(&meter->readings, g_free);
+    g_atomic_rc_box_release(meter->result);
+    g_free(meter->next);
+    g_free(meter->variables);
+    g_free(meter);
+}
+
+struct window_pace *rate_meter_result(const struct rate_meter *meter)
+{
+    return g_atomic_rc_box_acquire(meter->result);
+}
+
+static bool is_given_up(const struct variable *variable)
+{
+    return variable->faults > 1 + variable->intervals / INTERVALS_PER_FAULT;
+}
+
+/* 0 if it cannot be trusted. */
+static double rate_of(const struct variable *variable)
+{
+    return variable->intervals >= FEWEST_INTERVALS * MAX(variable->faults, 1)
+               ? (double)variable->sum.instructions / variable->sum.seconds
+               : 0;
+}
+
+static struct window_pace mean_of_fastest(const struct rate_meter *meter)
+{
+    const struct variable *end = meter->variables + meter->count;
+    double fastest = 0;
+    for (const struct variable *one = meter->variables; one < end; one++)
+        fastest = MAX(fastest, rate_of(one));
+    struct window_pace sum = {0};
+    unsigned count = 0;
+    for (const struct variable *one = meter->variables; one < end; one++) {
+        if (AGREEMENT * rate_of(one) <= fastest)
+            continue;
+        sum.instructions += one->sum.instructions;
+        sum.seconds += one->sum.seconds;
+        count++;
+    }
+    return count ? (struct window_pace){sum.instructions / count, sum.seconds / count} : sum;
+}
+
+/* One that stands still may belong to a call that has returned, and says nothing. */
+static void add_interval(struct rate_meter *meter, const struct reading *from,
+                         const struct reading *to)
+{
+    double seconds = to->inside_seconds + to->outside_seconds;
+    if (to->is_void || seconds == 0 || to->inside_seconds < MOSTLY_INSIDE * seconds)
+        return;
+    for (unsigned i = 0; i < meter->count; i++) {
+        struct variable *variable = &meter->variables[i];
+        double instructions = (int32_t)(to->values[i] - from->values[i]) / variable->found.step;
+        if (instructions == 0 || is_given_up(variable))
+            continue;
+        if (instructions < 0 || instructions > meter->most_a_second * seconds) {
+            variable->faults++;
+        } else {
+            variable->intervals++;
+            variable->sum.instructions += (uint64_t)instructions;
+            variable->sum.seconds += to->inside_seconds;
+        }
+    }
+    *meter->result = mean_of_fastest(meter);
+}
+
+/* Ends the intervals before that time. NULL if it is before the first. */
+static struct reading *interval_at(struct rate_meter *meter, int64_t time_us)
+{
+    struct reading *start = g_queue_peek_head(&meter->readings), *end;
+    if (!start || time_us <= start->time_us)
+        return NULL;
+    for (; (end = g_queue_peek_nth(&meter->readings, 1)) && end->time_us < time_us; start = end) {
+        add_interval(meter, start, end);
+        g_free(g_queue_pop_head(&meter->readings));
+    }
+    return end ? end : meter->next;
+}
+
+bool rate_meter_add_sample(struct rate_meter *meter, const struct timed_sample *sample,
+                           bool is_superseded)
+{
+    struct reading *end = sample->pid == meter->pid ? interval_at(meter, sample->time_us) : NULL;
+    if (!end)
+        return false;
+    bool is_inside = !is_superseded && coverage_has(&meter->code, sample->key);
+    meter->samples += sample->tid == meter->tid;
+    end->is_void |= sample->tid != meter->tid || sample->seconds == 0;
+    *(is_inside ? &end->inside_seconds : &end->outside_seconds) += sample->seconds;
+    return is_inside && meter->result->instructions > 0;
+}
+
+bool rate_meter_poll(struct rate_meter *meter, int64_t now_us)
+{
+    if (meter->samples < INTERVAL_SAMPLES)
+        return true;
+    uint8_t line[FOOTPRINT_LINE_BYTES];
+    uint64_t line_address = 0;
+    for (unsigned i = 0; i < meter->count; i++) {
+        uint64_t address = meter->variables[i].found.address, offset = address % sizeof line;
+        if (is_given_up(&meter->variables[i]))
+            continue;
+        if (line_address != address - offset &&
+            !proc_memory_peek(&meter->memory, line_address = address - offset, line, sizeof line))
+            return false;
+        memcpy(&meter->next->values[i], line + offset, sizeof(uint32_t));
+    }
+    meter->next->time_us = now_us;
+    g_queue_push_tail(&meter->readings, meter->next);
+    meter->next = reading_new(meter);
+    meter->samples = 0;
+    return line_address != 0;
+}

@@ -1,0 +1,40 @@
+/* Measures a thread's rate of instructions long after a window, and with no pause: it reads the
+ * window's induction variables every few samples. Their change gives the instructions, and the
+ * samples give the time.
+ *
+ * An interval counts only if the thread spent it in that window's code, and no other thread ran. A
+ * variable counts only if it seldom goes back. Where they disagree, the fastest are believed: as a
+ * program's data grows, so does the work for each step of a variable. */
+#ifndef LINEFILL_RECORD_SCHEDULE_RATE_METER_H
+#define LINEFILL_RECORD_SCHEDULE_RATE_METER_H
+
+#include "window/window.h"
+
+struct rate_meter;
+
+/* NULL if the window has no variable, or the process has gone. */
+struct rate_meter *rate_meter_new(const struct window *window, pid_t pid,
+                                  double most_instructions_a_second);
+void rate_meter_free(void *meter);
+
+/* A new reference to a GAtomicRcBox, which the meter keeps up to date. It is 0 until it is known.
+ */
+struct window_pace *rate_meter_result(const struct rate_meter *meter);
+
+/* One of user code, at the instruction with that key. They come in the order of their times. */
+struct timed_sample {
+    pid_t pid, tid;
+    uint64_t key;
+    int64_t time_us;
+    double seconds; /* that it stands for; 0 if the time around it was not all sampled */
+};
+
+/* Returns whether the meter has a rate for that code. An older one is then told that it
+ * `is_superseded`, since its steps are more likely to be out of date. */
+bool rate_meter_add_sample(struct rate_meter *meter, const struct timed_sample *sample,
+                           bool is_superseded);
+
+/* Reads the variables, if it is time. False once none is left. */
+bool rate_meter_poll(struct rate_meter *meter, int64_t now_us);
+
+#endif
