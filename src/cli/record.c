@@ -374,11 +374,12 @@ static int record_main(int argc, char **argv)
         .repetitions = 1};
     parse_options(&recording, argc, argv);
     int status = recording.words ? record_child(&recording) : record_process(&recording);
+    /* The user is waiting, and freeing a large profile takes 30 ms. */
+    if (status == STATUS_OK && recording.words)
+        cli_end_as(recording.child.status);
     g_clear_pointer(&recording.recorder, recorder_free);
     g_clear_pointer(&recording.writer, profile_writer_free);
     g_free(recording.command);
-    if (status == STATUS_OK && recording.words)
-        cli_end_as(recording.child.status);
     return status;
 }
 

@@ -240,6 +240,7 @@ static void expect_pages(struct window_source *source)
                             (groups.entries[i].stored_key - 1) * MOST_PAGES_READ * PAGE_BYTES,
                             groups.entries[i].value);
     int_map_clear(&groups);
+    snapshot_expect_code(source->snapshot);
 }
 
 /* Scattered pages take several times as long to read as runs of them. */

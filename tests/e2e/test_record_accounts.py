@@ -10,6 +10,7 @@ pytestmark = [pytest.mark.skipif(platform.machine() != "x86_64", reason="windows
               pytest.mark.usefixtures("needs_perf", "needs_ptrace")]
 PROGRAM = "tests/programs/record/accounts.c"
 PARTS = ("compute", "branch", "stall", "unexplained", "kernel", "unsampled")
+SLOW_MODEL = ("--set", "core.width=1", "--set", "core.clock=4GHz", "--set", "l1d.latency=200")
 
 
 def record(linefill, *words, by="function"):
@@ -18,9 +19,19 @@ def record(linefill, *words, by="function"):
 
 
 def test_instructions_are_counted_whatever_the_model_takes_them_to_cost(linefill, build):
-    slow_model = ("--set", "core.width=1", "--set", "core.clock=4GHz", "--set", "l1d.latency=200")
-    done, report = record(linefill, *slow_model, build(PROGRAM), "forwarding")
+    done, report = record(linefill, *SLOW_MODEL, build(PROGRAM), "forwarding")
     assert 0.5 < report["total"]["instructions"] / int(done.stdout) < 2
+    assert report["windows"]["rate_measured"] > 0.5
+
+
+def test_a_counter_in_memory_gives_the_rate_even_without_perf_event(linefill, build):
+    done = subprocess.run(
+        [build("tests/programs/without_perf.c", "-DREFUSED=SYS_perf_event_open"), linefill.path,
+         "record", "--overhead", "99", "--machine", "zen3", "-o", "p.db", *SLOW_MODEL,
+         build(PROGRAM), "counted"], cwd=linefill.folder, env=linefill.env, capture_output=True,
+        check=True)
+    report = linefill.json("report", "p.db")
+    assert 0.67 < report["total"]["instructions"] / int(done.stdout) < 1.5
     assert report["windows"]["rate_measured"] > 0.5
 
 

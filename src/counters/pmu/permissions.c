@@ -19,8 +19,10 @@ struct permissions permissions_probe(enum permissions_need need)
                              .config = PERF_COUNT_SW_CPU_CLOCK,
                              .user = true,
                              .kernel = need != NEED_OWN_PROGRAM};
-    int fd = need == NEED_SYSTEM ? perf_open(&clock, PERF_ANY, sched_getcpu(), OPEN_STOPPED)
-                                 : perf_open(&clock, PERF_SELF, PERF_ANY, OPEN_STOPPED);
+    /* The greatest need first: the kernel takes 6 ms to prepare for the first event of a thread. */
+    int fd = perf_open(&clock, PERF_ANY, sched_getcpu(), OPEN_STOPPED);
+    if (fd < 0 && need != NEED_SYSTEM)
+        fd = perf_open(&clock, PERF_SELF, PERF_ANY, OPEN_STOPPED);
     if (fd >= 0)
         close(fd);
     g_autofree char *paranoid = sysfs_read("/proc/sys", "kernel/perf_event_paranoid");

@@ -148,10 +148,10 @@ static bool is_negligible(const struct job *job)
     const struct profile *profile = job->profile;
     enum metric metric = weighed_metric(profile);
     double share = share_of(job), time = share * (double)profile->total.values[metric];
-    double measured = time > 0 ? profile->facts.measured_seconds * share : 0;
+    bool is_timed = profile->facts.recorded && profile->facts.clock_hz > 0;
     return share < WORTH_LINES_SHARE ||
            (metric == METRIC_CYCLES && time < WORTH_LINES_SECONDS * profile->facts.clock_hz) ||
-           (measured > 0 && measured < WORTH_LINES_MEASURED_SECONDS);
+           (is_timed && share * profile->facts.time.user < WORTH_LINES_MEASURED_SECONDS);
 }
 
 static void note_unreadable(const struct job *job, const char *reason)

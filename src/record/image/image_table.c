@@ -189,7 +189,6 @@ void image_table_settle(struct image_table *images, struct accounts *charged, do
     scale.instruction_factor = counted > 0 ? counted : 1;
     for (guint i = 0; i < images->pending->len; i++)
         hand_on(images, images->pending->pdata[i], scale);
-    g_ptr_array_set_size(images->pending, 0);
     images->totals.rated = counted > 0 ? (double)images->totals.explained : images->totals.rated;
     struct accounts reported = as_reported(images);
     *charged =

@@ -5,9 +5,12 @@
 #include "record/sampling/perf_records.h"
 #include "record/sampling/sampler.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,12 +26,12 @@ struct ring_reader {
     GArray *rings;
     struct file_catcher *catcher;
     pthread_t thread;
-    GMutex lock; /* of the rest */
-    GCond has_read, must_stop;
+    int stop, program; /* an eventfd and a pidfd, each of which ends a round early */
+    GMutex lock;       /* of the rest */
+    GCond has_read;
     GPtrArray *records;
     size_t backlog_bytes;
-    int64_t read_us;
-    bool is_stopping;
+    int64_t read_us, taken_us;
 };
 
 /* The kernel's struct sched_attr, which glibc lacks before 2.41. */
@@ -73,16 +76,19 @@ static void *read_rings(void *data)
 {
     struct ring_reader *reader = data;
     ask_to_run_promptly();
-    g_mutex_lock(&reader->lock);
-    while (!reader->is_stopping) {
-        g_cond_wait_until(&reader->must_stop, &reader->lock, g_get_monotonic_time() + ROUND_US);
+    struct pollfd events[] = {{reader->stop, .events = POLLIN},
+                              {reader->program, .events = POLLIN}};
+    while (!events[0].revents) {
+        poll(events, G_N_ELEMENTS(events), ROUND_US / 1000);
+        events[1].fd = events[1].revents ? -1 : events[1].fd;
+        g_mutex_lock(&reader->lock);
         reader->read_us = g_get_monotonic_time();
         guint first = reader->records->len;
         reader->backlog_bytes += empty_rings(reader->rings, reader->records, reader->backlog_bytes);
         file_catcher_look(reader->catcher, reader->records, first);
         g_cond_signal(&reader->has_read);
+        g_mutex_unlock(&reader->lock);
     }
-    g_mutex_unlock(&reader->lock);
     return NULL;
 }
 
@@ -91,22 +97,25 @@ static void free_reader(struct ring_reader *reader)
     file_catcher_free(reader->catcher);
     g_mutex_clear(&reader->lock);
     g_cond_clear(&reader->has_read);
-    g_cond_clear(&reader->must_stop);
+    close(reader->stop);
+    close(reader->program);
     g_free(reader);
 }
 
 struct ring_reader *ring_reader_start(const struct event_set *set, GError **error)
 {
     struct ring_reader *reader = g_new(struct ring_reader, 1);
-    *reader =
-        (struct ring_reader){set->rings, file_catcher_new(set->pids), .records = g_ptr_array_new()};
+    *reader = (struct ring_reader){
+        set->rings, file_catcher_new(set->pids), .stop = eventfd(0, EFD_CLOEXEC),
+        .program = (int)syscall(SYS_pidfd_open, g_array_index(set->pids, pid_t, 0), 0),
+        .records = g_ptr_array_new()};
     g_mutex_init(&reader->lock);
     g_cond_init(&reader->has_read);
-    g_cond_init(&reader->must_stop);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int refusal = pthread_create(&reader->thread, NULL, read_rings, reader);
+    int refusal =
+        reader->stop < 0 ? EMFILE : pthread_create(&reader->thread, NULL, read_rings, reader);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!refusal)
         return reader;
@@ -120,10 +129,10 @@ int64_t ring_reader_take(struct ring_reader *reader, GPtrArray *records)
 {
     GPtrArray *empty = g_ptr_array_new();
     g_mutex_lock(&reader->lock);
-    for (int64_t last_us = reader->read_us; reader->read_us == last_us;)
+    while (reader->read_us == reader->taken_us)
         g_cond_wait(&reader->has_read, &reader->lock);
     GPtrArray *taken = reader->records;
-    int64_t read_us = reader->read_us;
+    int64_t read_us = reader->taken_us = reader->read_us;
     reader->records = empty;
     reader->backlog_bytes = 0;
     g_mutex_unlock(&reader->lock);
@@ -133,10 +142,7 @@ int64_t ring_reader_take(struct ring_reader *reader, GPtrArray *records)
 
 void ring_reader_stop(struct ring_reader *reader, GPtrArray *records)
 {
-    g_mutex_lock(&reader->lock);
-    reader->is_stopping = true;
-    g_cond_signal(&reader->must_stop);
-    g_mutex_unlock(&reader->lock);
+    eventfd_write(reader->stop, 1);
     pthread_join(reader->thread, NULL);
     empty_rings(reader->rings, reader->records, 0);
     g_ptr_array_extend_and_steal(records, reader->records);

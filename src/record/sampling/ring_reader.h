@@ -10,8 +10,8 @@ struct ring_reader;
 /* `set` must outlast it. NULL if no thread can be started. */
 struct ring_reader *ring_reader_start(const struct event_set *set, GError **error);
 
-/* Waits for the next round, and appends what has been read to `records`; see perf_records.h.
- * Returns when that round began, by g_get_monotonic_time. */
+/* Waits for a round that it has not had yet, and appends what has been read to `records`; see
+ * perf_records.h. Returns when that round began, by g_get_monotonic_time. */
 int64_t ring_reader_take(struct ring_reader *reader, GPtrArray *records);
 
 /* Appends all the rest, and frees the reader. */

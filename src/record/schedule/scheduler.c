@@ -43,6 +43,7 @@ struct scheduler {
     struct call_tracing tracing;
 
     struct window_workers *workers;
+    GThread *freeing; /* the sources, once it has finished */
     struct window_job *capturing, *modelling;
     GQueue waiting; /* for the model */
     size_t waiting_words;
@@ -99,6 +100,7 @@ struct scheduler *scheduler_new(struct image_table *images, struct schedule_opti
 
 void scheduler_free(struct scheduler *scheduler)
 {
+    g_clear_pointer(&scheduler->freeing, g_thread_join);
     window_workers_free(scheduler->workers);
     g_hash_table_unref(scheduler->targets);
     g_hash_table_unref(scheduler->sampled);
@@ -347,6 +349,21 @@ static const char *main_hindrance(GHashTable *hindered)
     return main;
 }
 
+static void *free_sources(void *sources)
+{
+    g_slist_free_full(sources, (GDestroyNotify)window_source_free);
+    return NULL;
+}
+
+/* Giving back their pages takes 10 ms, which need not hold up the report. */
+static void start_freeing_sources(struct scheduler *scheduler)
+{
+    GSList *sources = NULL;
+    for (struct target *target; (target = g_queue_pop_head(&scheduler->with_sources));)
+        sources = g_slist_prepend(sources, g_steal_pointer(&target->source));
+    scheduler->freeing = g_thread_new("free", free_sources, sources);
+}
+
 const struct window_summary *scheduler_finish(struct scheduler *scheduler, bool wants_results)
 {
     if (scheduler->capturing)
@@ -357,6 +374,7 @@ const struct window_summary *scheduler_finish(struct scheduler *scheduler, bool 
     call_tracing_collect(&scheduler->tracing, scheduler->images, true);
     while (scheduler->capturing || scheduler->modelling)
         on_stage_done(scheduler, window_workers_collect(scheduler->workers, true));
+    start_freeing_sources(scheduler);
     while (scheduler->waiting.length) {
         struct window_job *job = g_queue_pop_tail(&scheduler->waiting);
         if (wants_results && is_worth_waiting_for(scheduler, job))

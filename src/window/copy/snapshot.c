@@ -268,6 +268,20 @@ void snapshot_expect(struct snapshot *snapshot, uint64_t start, uint64_t pages)
     }
 }
 
+/* Half of the room is left for what the copy turns out to need. */
+void snapshot_expect_code(struct snapshot *snapshot)
+{
+    const GArray *mappings = snapshot->memory.mappings;
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct vma *vma = &g_array_index(mappings, struct vma, i);
+        for (uint64_t start = vma->start - vma->start % GROUP_BYTES;
+             is_constant(vma) && vma->protection & PROT_EXEC && start < vma->end &&
+             snapshot->constant_slots < CONSTANT_SLOTS / 2;
+             start += GROUP_BYTES)
+            read_pages(snapshot, vma, start, UINT64_MAX);
+    }
+}
+
 /* A page that has gone since is left with other bytes: the program no longer uses it. */
 static void refresh_run(struct snapshot *snapshot, const struct page_run *run)
 {

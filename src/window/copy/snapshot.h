@@ -50,6 +50,9 @@ bool snapshot_read(struct snapshot *snapshot, uint64_t address);
  * them meanwhile. */
 void snapshot_expect(struct snapshot *snapshot, uint64_t start, uint64_t pages);
 
+/* Before the pause: adds the code that the program has in memory, as far as there is room. */
+void snapshot_expect_code(struct snapshot *snapshot);
+
 /* At the start of the pause: reads those again. False if the deadline comes first. */
 bool snapshot_refresh(struct snapshot *snapshot, int64_t deadline_us);
 

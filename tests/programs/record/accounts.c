@@ -1,5 +1,6 @@
 /* Programs whose instructions or time are known: accounts MODE.
  *   forwarding  a loop of 4 instructions that waits for a store, and prints how many it ran
+ *   counted     the same, with its counter in memory
  *   join        a divide on one of two paths, just before they join
  *   children    many children, each too short for a sample
  *   settings    prints the signals that it has blocked and ignored, and its limit of files */
@@ -20,6 +21,17 @@ __attribute__((noinline)) static void forwarding(void)
     long left = TURNS, value = 0;
     __asm__ volatile("1: movb %b1, (%2); movq (%2), %1; decq %0; jnz 1b"
                      : "+r"(left), "+q"(value)
+                     : "r"(cells)
+                     : "memory");
+    printf("%ld\n", 4L * TURNS);
+}
+
+__attribute__((noinline)) static void counted(void)
+{
+    static long left = TURNS;
+    long value = 0;
+    __asm__ volatile("1: movb %b1, (%2); movq (%2), %1; decq %0; jnz 1b"
+                     : "+m"(left), "+q"(value)
                      : "r"(cells)
                      : "memory");
     printf("%ld\n", 4L * TURNS);
@@ -62,6 +74,7 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
     (!strcmp(mode, "forwarding") ? forwarding
+     : !strcmp(mode, "counted")  ? counted
      : !strcmp(mode, "join")     ? join
      : !strcmp(mode, "children") ? children
                                  : settings)();
