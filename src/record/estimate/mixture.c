@@ -17,6 +17,8 @@ static const double LOCAL_ERROR = 4; /* at one stretch, whose neighbours' sample
 static const double LEAST_RATED = 0.05;
 /* A rate over 200 µs differs from the program's mean by some 30%. */
 static const double RATE_VARIANCE_SECONDS = 0.3 * 0.3 * 200e-6;
+/* Beyond this, the samples were matched with the wrong turn of a loop whose registers repeat. */
+static const double MOST_SLOWDOWN = 20;
 static const double LEAST_CORRECTION = 0.33, MOST_CORRECTION = 1.5;
 
 /* One stretch in one window. */
@@ -141,10 +143,15 @@ static double slowdown_at(const struct fit *fit, const struct component *compone
            (double)pace.instructions * component->mix->instructions / component->mix->cycles;
 }
 
-static double measured_seconds(const struct component *component)
+/* 0 if there is no measurement to go by. */
+static double measured_seconds(const struct fit *fit, const struct component *component)
 {
-    return (has_later_pace(component) ? component->mix->later_pace : &component->mix->pace)
-        ->seconds;
+    struct window_pace pace = component->mix->pace;
+    if (has_later_pace(component))
+        return component->mix->later_pace->seconds;
+    return pace.instructions > 0 && slowdown_at(fit, component, pace) <= MOST_SLOWDOWN
+               ? pace.seconds
+               : 0;
 }
 
 static double measured_slowdown(const struct fit *fit, const struct component *component)
@@ -170,13 +177,13 @@ static void find_slowdowns(struct fit *fit)
         const struct component *component = &fit->components[entry->window];
         struct sums *sums = &fit->sums[entry->stretch];
         sums->steady_density += entry->is_steady ? responsibility(fit, entry) : 0;
-        if (measured_seconds(component) == 0)
+        if (measured_seconds(fit, component) == 0)
             continue;
-        double weight = component->mix->weight * measured_seconds(component) * entry->chance;
+        double weight = component->mix->weight * measured_seconds(fit, component) * entry->chance;
         sums->measured_cycles += weight;
         sums->modelled_cycles += weight / measured_slowdown(fit, component);
         sums->rated_density += responsibility(fit, entry);
-        sums->rated_seconds += measured_seconds(component);
+        sums->rated_seconds += measured_seconds(fit, component);
     }
     for (guint i = 0; i < fit->stretch_count; i++) {
         struct sums *sums = &fit->sums[i];

@@ -10,7 +10,7 @@ static const double BUDGET_PART = 0.3;
 static const double MOST_WEIGHT = 20;
 static const double REMEMBERED_NS = 50e6;
 
-enum { ON_US = 20000 };
+enum { ON_US = 20000, JITTER_US = 2000 /* of a round */ };
 
 struct duty_cycle duty_cycle_new(double overhead, bool is_guest)
 {
@@ -38,7 +38,8 @@ double duty_cycle_cost(const struct duty_cycle *cycle)
 
 bool duty_cycle_advance(struct duty_cycle *cycle, int64_t now_us)
 {
-    if (now_us - cycle->began_us < (cycle->is_off ? (cycle->weight - 1) * ON_US : ON_US))
+    if (now_us - cycle->began_us + JITTER_US <
+        (cycle->is_off ? (cycle->weight - 1) * ON_US : ON_US))
         return false;
     cycle->began_us = now_us;
     bool was_off = cycle->is_off;

@@ -41,6 +41,7 @@ struct event_set *event_set_new(const struct sampled_program *program, bool may_
                         !permissions_probe(NEED_SYSTEM).refusal;
     if (set->follows_cpus)
         g_array_append_vals(g_array_set_size(set->tids, 0), &(pid_t){PERF_ANY}, 1);
+    set->round_us = sampler_round_us(program);
     set->starts_at_exec = !program->is_running && !set->follows_cpus;
     perf_raise_file_limit();
     unsigned cpus = sysconf(_SC_NPROCESSORS_ONLN);

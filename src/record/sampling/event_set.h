@@ -12,8 +12,9 @@
 
 struct event_set {
     bool follows_cpus;
-    GArray *pids;  /* that it was opened for, the program first */
-    GArray *rings; /* struct ring */
+    GArray *pids;     /* that it was opened for, the program first */
+    GArray *rings;    /* struct ring */
+    int64_t round_us; /* between readings of the rings */
     size_t ring_bytes;
     bool has_small_rings; /* for want of memory that this user may lock */
     /* The rest is private. */

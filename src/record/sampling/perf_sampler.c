@@ -12,6 +12,9 @@
 /* The interrupt and the copy of the stack, as measured in a guest, where they are dearest. */
 static const double SAMPLE_SECONDS = 15e-6;
 
+/* A record is in its ring well within this of the time that it bears. */
+enum { SETTLING_US = 10000 };
+
 struct perf_sampler {
     struct sampler base;
     const struct sampled_program *program;
@@ -160,14 +163,13 @@ static void pace_timers(struct perf_sampler *sampler)
         event_set_run_timers(sampler->events->set, !sampler->duty.is_off);
 }
 
-/* A record is in its ring well within a round of the time that it bears. */
 static void read_samples(struct sampler *base, struct image_table *images)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     if (g_get_monotonic_time() < base->from_us)
         sampler->early_instructions = event_set_count(sampler->events->set);
     int64_t read_us = ring_reader_take(sampler->reader, sampler->waiting);
-    handle_until(sampler, images, (read_us - sampler->clock_offset_us - ROUND_US) * 1000);
+    handle_until(sampler, images, (read_us - sampler->clock_offset_us - SETTLING_US) * 1000);
     if (sampler->has_thread_timers)
         pace_timers(sampler);
     base->cost =

@@ -170,7 +170,8 @@ static void poll_all(struct polling_sampler *sampler, struct image_table *images
 static void read_samples(struct sampler *base, struct image_table *images)
 {
     struct polling_sampler *sampler = (struct polling_sampler *)base;
-    int64_t end_us = g_get_monotonic_time() + ROUND_US, period_us = (int64_t)base->period / 1000;
+    int64_t end_us = g_get_monotonic_time() + sampler_round_us(sampler->program),
+            period_us = (int64_t)base->period / 1000;
     if (g_get_monotonic_time() >= sampler->next_scan_us)
         scan(sampler, images);
     while (sampler->next_poll_us < end_us) {

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "record/sampling/file_catcher.h"
 #include "record/sampling/perf_records.h"
-#include "record/sampling/sampler.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -25,6 +24,7 @@ enum {
 struct ring_reader {
     GArray *rings;
     struct file_catcher *catcher;
+    int round_ms;
     pthread_t thread;
     int stop, program; /* an eventfd and a pidfd, each of which ends a round early */
     GMutex lock;       /* of the rest */
@@ -79,7 +79,7 @@ static void *read_rings(void *data)
     struct pollfd events[] = {{reader->stop, .events = POLLIN},
                               {reader->program, .events = POLLIN}};
     while (!events[0].revents) {
-        poll(events, G_N_ELEMENTS(events), ROUND_US / 1000);
+        poll(events, G_N_ELEMENTS(events), reader->round_ms);
         events[1].fd = events[1].revents ? -1 : events[1].fd;
         g_mutex_lock(&reader->lock);
         reader->read_us = g_get_monotonic_time();
@@ -106,7 +106,10 @@ struct ring_reader *ring_reader_start(const struct event_set *set, GError **erro
 {
     struct ring_reader *reader = g_new(struct ring_reader, 1);
     *reader = (struct ring_reader){
-        set->rings, file_catcher_new(set->pids), .stop = eventfd(0, EFD_CLOEXEC),
+        set->rings,
+        file_catcher_new(set->pids),
+        (int)(set->round_us / 1000),
+        .stop = eventfd(0, EFD_CLOEXEC),
         .program = (int)syscall(SYS_pidfd_open, g_array_index(set->pids, pid_t, 0), 0),
         .records = g_ptr_array_new()};
     g_mutex_init(&reader->lock);

@@ -26,8 +26,6 @@ struct sampler {
     bool is_throttled;                             /* the kernel paused the sampling */
 };
 
-enum { ROUND_US = 10000 };
-
 /* What is sampled: a child that has yet to exec, or a running process. */
 struct sampled_program {
     pid_t pid;
@@ -35,5 +33,11 @@ struct sampled_program {
     const char *command;
     double overhead; /* the share of its time that it may lose */
 };
+
+/* Each round takes a CPU from a busy service for a moment. A command may be over in a few. */
+static inline int64_t sampler_round_us(const struct sampled_program *program)
+{
+    return program->is_running ? 20000 : 10000;
+}
 
 #endif

@@ -17,8 +17,8 @@ enum {
     FAULT_SAMPLES_A_SECOND = 251,
     MOST_STACK_BYTES = 16384,
     STACK_BYTES_PER_SECOND = 16 << 20, /* on one CPU */
-    RING_LASTS_MS = 30,                /* three rounds */
-    TRIAL_PERIOD = 100000,             /* cycles */
+    RING_LASTS_ROUNDS = 3,
+    TRIAL_PERIOD = 100000, /* cycles */
     TRIAL_PERIODS = 20,
     LONGEST_TRIAL_US = 200000,
 };
@@ -102,8 +102,10 @@ static bool interrupts(const struct pmu *pmu, struct encoding cycles)
 
 static uint32_t stack_bytes_for(const struct opening *opening)
 {
+    const struct event_set *set = opening->events->set;
     size_t per_second =
-        MIN(opening->events->set->ring_bytes / RING_LASTS_MS * 1000, STACK_BYTES_PER_SECOND);
+        MIN(set->ring_bytes / RING_LASTS_ROUNDS * (size_t)(G_USEC_PER_SEC / set->round_us),
+            STACK_BYTES_PER_SECOND);
     return CLAMP(per_second / opening->hertz, 8, MOST_STACK_BYTES) / 8 * 8;
 }
 

@@ -1,12 +1,13 @@
 #include "record/schedule/load.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 /* The average starts from an idle machine, since a program's own start crowds the first rounds. */
-enum { AVERAGED_ROUNDS = 16 };
+static const double AVERAGED_SECONDS = 0.16;
 
 /* Even on a spare core, work takes some of the program's caches and bandwidth. */
 static const double SPARE_CPU_PRICE = 0.05;
@@ -46,7 +47,7 @@ static void count_cpus(struct load *load)
                              : load->online_cpus;
 }
 
-double load_measure(struct load *load, pid_t busy, unsigned own_threads)
+double load_measure(struct load *load, pid_t busy, unsigned own_threads, double elapsed_seconds)
 {
     double before = load->cpu_seconds;
     load->cpu_seconds = cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN);
@@ -60,8 +61,9 @@ double load_measure(struct load *load, pid_t busy, unsigned own_threads)
     /* While linefill's own workers run, only a queue shows that others want the CPUs too. */
     if (own_threads > 1 && !is_queued)
         return load->cpu_seconds - before;
-    load->crowding += (is_crowded - load->crowding) / AVERAGED_ROUNDS;
-    load->queueing += (is_queued - load->queueing) / AVERAGED_ROUNDS;
+    double part = 1 - exp(-elapsed_seconds / AVERAGED_SECONDS);
+    load->crowding += part * (is_crowded - load->crowding);
+    load->queueing += part * (is_queued - load->queueing);
     return load->cpu_seconds - before;
 }
 

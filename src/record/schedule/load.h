@@ -15,7 +15,7 @@ struct load {
 
 /* Once a round. `busy` is a busy thread of the program, and `own_threads` of linefill's are
  * running. Returns the CPU time that linefill and its copies have taken since the last call. */
-double load_measure(struct load *load, pid_t busy, unsigned own_threads);
+double load_measure(struct load *load, pid_t busy, unsigned own_threads, double elapsed_seconds);
 
 /* See struct budget. */
 double load_cpu_price(const struct load *load);

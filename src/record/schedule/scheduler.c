@@ -277,7 +277,7 @@ static void settle_accounts(struct scheduler *scheduler, double sampling_cost)
            elapsed = scheduler->now_seconds ? now - scheduler->now_seconds : 0;
     scheduler->now_seconds = now;
     double cpu_seconds = load_measure(&scheduler->load, scheduler->busy.tid,
-                                      1 + !!scheduler->capturing + !!scheduler->modelling);
+                                      1 + !!scheduler->capturing + !!scheduler->modelling, elapsed);
     budget->cpu_price = load_cpu_price(&scheduler->load);
     budget_earn(budget, elapsed);
     budget_charge_cpu(budget, cpu_seconds);

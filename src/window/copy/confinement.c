@@ -68,6 +68,17 @@ int confined_run(pid_t pid, struct registers *registers)
     return signal && tracee_get(pid, registers) ? signal : 0;
 }
 
+static bool block_signals(pid_t pid, uint64_t mask)
+{
+    return ptrace(PTRACE_SETSIGMASK, pid, sizeof mask, &mask) == 0;
+}
+
+int confined_run_calls(pid_t pid, struct registers *registers)
+{
+    int signal = block_signals(pid, 1 << (SIGALRM - 1)) ? confined_run(pid, registers) : 0;
+    return signal && block_signals(pid, 0) ? signal : 0;
+}
+
 void confined_end(pid_t pid)
 {
     int cause = errno;
@@ -86,16 +97,13 @@ static struct system_call map_call(uint64_t address, uint64_t bytes, int protect
 
 static bool map_stub(pid_t pid, const struct confinement *confinement, struct registers *registers)
 {
-    uint64_t ticks_and_traps = 0;
-    if (!tracee_request(PTRACE_SETOPTIONS, pid, PTRACE_O_EXITKILL) ||
-        ptrace(PTRACE_SETSIGMASK, pid, sizeof ticks_and_traps, &ticks_and_traps) != 0 ||
-        !tracee_get(pid, registers) ||
+    if (!tracee_request(PTRACE_SETOPTIONS, pid, PTRACE_O_EXITKILL) || !tracee_get(pid, registers) ||
         ptrace(PTRACE_POKETEXT, pid, registers_pc(registers), stub_first_code) != 0)
         return false;
     registers_jump(registers, registers_pc(registers));
     registers_set_next_call(registers, map_call(confinement->stub_address, STUB_BYTES,
                                                 PROT_READ | PROT_EXEC, confinement->stub->file, 0));
-    if (confined_run(pid, registers) != SIGTRAP)
+    if (confined_run_calls(pid, registers) != SIGTRAP)
         return false;
     errno = (int)-registers_result(registers);
     return registers_result(registers) > 0;
@@ -170,10 +178,7 @@ static bool set_up(pid_t pid, const struct confinement *confinement, struct regi
     registers_jump(registers, stub + STUB_BREAKPOINT);
     stub_enter(confinement->stub->bytes, stub, calls, list_setup_calls(confinement, calls),
                registers);
-    int signal;
-    while ((signal = confined_run(pid, registers)) == SIGALRM)
-        continue;
-    if (signal != SIGTRAP)
+    if (confined_run_calls(pid, registers) != SIGTRAP)
         return false;
     errno = (int)-registers_result(registers);
     return registers_pc(registers) > stub + STUB_BREAKPOINT;

@@ -28,6 +28,10 @@ pid_t confined_start(const struct confinement *confinement, struct registers *re
 /* Resumes it, and returns the signal at which it next halts; 0 if it has gone. */
 int confined_run(pid_t pid, struct registers *registers);
 
+/* The same for the stub's calls alone, which end in a trap. No tick halts those: on a busy machine
+ * each halt is a wait for a CPU, in which the next tick comes. */
+int confined_run_calls(pid_t pid, struct registers *registers);
+
 void confined_end(pid_t pid);
 
 #endif

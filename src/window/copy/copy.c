@@ -107,7 +107,8 @@ bool copy_map_pages(struct copy *copy)
     while (runs_to_map(copy)) {
         struct registers registers = copy->idle_registers;
         registers_jump(&registers, breakpoint);
-        if (run_through_stub(copy, &registers, INT64_MAX) != SIGTRAP ||
+        enter_stub(copy, &registers);
+        if (confined_run_calls(copy->pid, &registers) != SIGTRAP ||
             registers_pc(&registers) < breakpoint)
             return false;
     }
