@@ -257,9 +257,9 @@ static void note_sampling(const struct recorder *recorder, const struct report_t
     if (recorder->totals->samples + of_kernel < FEW_SAMPLES)
         profile_writer_note(writer, "There are too few samples to trust. Run for longer, raise -F, "
                                     "or use `linefill run`, which sees every instruction.");
-    if (sampler->lost)
+    if (recorder->totals->lost)
         profile_writer_note(writer, "The kernel had no room for %s records, since %s.",
-                            text_count((double)sampler->lost).text,
+                            text_count((double)recorder->totals->lost).text,
                             sampler->has_small_rings
                                 ? "this user may lock little memory for them. Raise `ulimit -l`"
                                 : "linefill got no CPU in time to read them. Lower -F");
@@ -379,6 +379,7 @@ void recorder_conclude(struct recorder *recorder)
         1e-9 * (double)image_table_totals(recorder->images)->blocked_ns};
     profile_writer_repetition(recorder->writer, time);
     add_run(sums, recorder, time);
+    sums->lost += sampler->lost;
     sums->facts.complete &= !sampler->lost;
     sums->facts.kernel.page_faults += (uint64_t)charged.faults;
     sums->images = image_table_count(recorder->images);

@@ -23,6 +23,7 @@ struct recording_totals {
     struct run_facts facts; /* the caller fills in what concerns the machine */
     uint32_t images;
     double samples, rated_samples;
+    uint64_t lost; /* records */
 };
 
 enum recorder_order { RECORDER_GO_ON, RECORDER_STOP, RECORDER_ABANDON };

@@ -1,10 +1,10 @@
 linefill_library(window USES base capture counters model stream symbols FOLDERS isa proc)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-  file(GLOB tracing CONFIGURE_DEPENDS copy/*.c tracee/*.c isa/x86_64/*.c)
+  file(GLOB tracing CONFIGURE_DEPENDS calls/*.c copy/*.c tracee/*.c isa/x86_64/*.c)
   target_sources(linefill_window PRIVATE ${tracing})
   set(not_built unsupported.c)
 else()
-  set(not_built call_trace.c pause.c pace.c ptrace_sampler.c source.c)
+  set(not_built pause.c pace.c ptrace_sampler.c source.c)
 endif()
 set_source_files_properties(${not_built} PROPERTIES HEADER_FILE_ONLY ON)
 

@@ -1,5 +1,5 @@
 /* For a CPU that isa/ has no folder for: `record` then takes only perf's samples. */
-#include "window/call_trace.h"
+#include "window/calls/call_trace.h"
 #include "window/isa/system_calls.h"
 #include "window/ptrace_sampler.h"
 #include "window/source.h"
@@ -71,7 +71,8 @@ long system_call_after(G_GNUC_UNUSED const uint8_t *code, G_GNUC_UNUSED size_t s
     return -1;
 }
 
-struct call_trace call_trace_take(G_GNUC_UNUSED pid_t pid, G_GNUC_UNUSED pid_t tid)
+struct call_trace call_trace_take(G_GNUC_UNUSED pid_t pid, G_GNUC_UNUSED pid_t tid,
+                                  G_GNUC_UNUSED const GArray *blocking)
 {
     g_assert_not_reached();
 }

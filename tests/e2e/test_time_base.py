@@ -1,9 +1,11 @@
 """A recording's reports are of all its CPU time, and give the kernel's time a cause and a line."""
 import csv
 import io
+import os
 import platform
 import re
 import sqlite3
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -119,6 +121,17 @@ def test_a_real_program_gets_its_cause_and_line(linefill, build, needs_perf, nee
         assert sum(row["cycles"] for row in report["rows"]) == report["total"]["cycles"]
         assert report["rows"][0]["page_faults"] == pytest.approx(60 * 4096, rel=0.1)
         assert [fix["name"] for fix in finding["fixes"]] == ["reuse"]
+
+
+@on_x86_64
+def test_quick_calls_are_told_apart_with_no_privilege(linefill, build, permitted, needs_ptrace):
+    if not permitted("breakpoint"):
+        pytest.skip("this machine has no hardware breakpoints")
+    plain = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    subprocess.run([*plain, linefill.path, "record", "--overhead", "99", build(SOURCE),
+                    "quick-calls"], cwd=linefill.folder, env=linefill.env, check=True)
+    first, *others = linefill.json("report")["system_calls"]
+    assert first["name"] == "getrandom" and first["share"] > sum(call["share"] for call in others)
 
 
 def test_a_threads_name_loses_a_cut_character(linefill, build, needs_perf):

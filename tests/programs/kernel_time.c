@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 enum { BYTES = 16 << 20, ROUNDS = 60, READS = 2000000, SPINS = 300000000 };
@@ -29,6 +30,19 @@ static int read_bytes(void)
     return 0;
 }
 
+/* All are quicker than a stop under ptrace, and the rarest takes most of the time. */
+static int make_quick_calls(void)
+{
+    char bytes[2048];
+    for (int i = 0, zeros = open("/dev/zero", O_RDONLY); i < READS / 10; i++) {
+        for (int j = 0; j < 6; j++)
+            lseek(zeros, 0, SEEK_SET);
+        if (getrandom(bytes, sizeof bytes, GRND_INSECURE) < 0)
+            return 1;
+    }
+    return 0;
+}
+
 static void *spin(void *unused)
 {
     /* 15 bytes, of which the last is half of a character. */
@@ -46,6 +60,8 @@ int main(int argc, char **argv)
         fault();
     else if (strcmp(mode, "system-calls") == 0)
         return read_bytes();
+    else if (strcmp(mode, "quick-calls") == 0)
+        return make_quick_calls();
     else if (strcmp(mode, "blocked") == 0)
         return sleep(1) != 0; /* blocked */
     else if (pthread_create(&thread, NULL, spin, NULL) == 0)

@@ -1,4 +1,5 @@
-/* Ends with 0 if the kernel allows what its argument names: perf, pmu or ptrace. */
+/* Ends with 0 if the kernel allows what its argument names: perf, pmu, breakpoint or ptrace. */
+#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <string.h>
@@ -12,6 +13,22 @@ static int open_event(unsigned type, unsigned config)
     struct perf_event_attr event = {
         .size = sizeof event, .type = type, .config = config, .exclude_kernel = 1, .exclude_hv = 1};
     return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0;
+}
+
+static int open_breakpoint(void)
+{
+    struct perf_event_attr event = {.size = sizeof event,
+                                    .type = PERF_TYPE_BREAKPOINT,
+                                    .bp_type = HW_BREAKPOINT_X,
+                                    .bp_addr = (unsigned long)open_event,
+                                    .bp_len = sizeof(long),
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1};
+    int fd = syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
+    long hits = 0;
+    int (*volatile watched)(unsigned, unsigned) = open_event;
+    watched(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    return read(fd, &hits, sizeof hits) < 0 || hits == 0;
 }
 
 /* Yama lets a parent trace its child where it forbids this. */
@@ -36,5 +53,7 @@ int main(int argc, char **argv)
         return open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
     if (argc > 1 && strcmp(argv[1], "pmu") == 0)
         return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+    if (argc > 1 && strcmp(argv[1], "breakpoint") == 0)
+        return open_breakpoint();
     return trace_sibling();
 }

@@ -7,11 +7,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int perf_open_attr(struct perf_event_attr *attr, pid_t pid, int cpu)
+int perf_open_in_group(struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
 {
     attr->size = sizeof *attr;
-    int fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? -errno : fd;
+}
+
+int perf_open_attr(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+    return perf_open_in_group(attr, pid, cpu, -1);
 }
 
 int perf_open(const struct encoding *encoding, pid_t pid, int cpu, unsigned flags)

@@ -29,6 +29,7 @@ enum { PERF_SELF = 0, PERF_ANY = -1 };
 
 /* These return a descriptor that children do not inherit, or minus the errno. */
 int perf_open_attr(struct perf_event_attr *attr, pid_t pid, int cpu);
+int perf_open_in_group(struct perf_event_attr *attr, pid_t pid, int cpu, int leader);
 int perf_open(const struct encoding *encoding, pid_t pid, int cpu, unsigned flags);
 
 void perf_start(int fd);

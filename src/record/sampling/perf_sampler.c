@@ -161,6 +161,10 @@ static void pace_timers(struct perf_sampler *sampler)
     duty_cycle_note(&sampler->duty, lately.ran_ns, lately.switches);
     if (duty_cycle_advance(&sampler->duty, g_get_monotonic_time()))
         event_set_run_timers(sampler->events->set, !sampler->duty.is_off);
+    if (sampler->duty.is_off)
+        sampler->base.remark =
+            "The program switches threads so often that it was sampled for only a part of the "
+            "time, to keep within --overhead. As root, it is sampled throughout.";
 }
 
 static void read_samples(struct sampler *base, struct image_table *images)

@@ -1,10 +1,10 @@
 /* Has a process's system calls traced in the background when it spends much time in the kernel, and
- * again each time that has doubled. */
+ * again each time that has grown several times over. */
 #ifndef LINEFILL_RECORD_SCHEDULE_CALL_TRACING_H
 #define LINEFILL_RECORD_SCHEDULE_CALL_TRACING_H
 
 #include "record/image/image_table.h"
-#include "window/call_trace.h"
+#include "window/calls/call_trace.h"
 
 #include <stdatomic.h>
 
@@ -13,6 +13,7 @@ struct call_tracing {
     GThread *thread; /* NULL while it is idle */
     struct image *image;
     pid_t pid, tid;
+    GArray *blocking; /* see call_trace_take */
     struct call_trace trace;
     atomic_bool is_done;
 };

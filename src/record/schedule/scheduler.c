@@ -41,6 +41,8 @@ struct scheduler {
         pid_t tid;
     } busy; /* the thread of the latest sample */
     struct call_tracing tracing;
+    /* Traces of calls take turns with windows of hot code. */
+    bool has_traced_last, owes_window;
 
     struct window_workers *workers;
     GThread *freeing; /* the sources, once it has finished */
@@ -138,6 +140,7 @@ static void start_capture(struct scheduler *scheduler, struct target *target, do
         target->modelled,
         .weight = 1 + (unsigned)MIN(target->need.cpu_seconds / WEIGHT_SECONDS, UINT16_MAX)};
     target->jobs++;
+    scheduler->has_traced_last = false;
     window_workers_capture(scheduler->workers, job);
 }
 
@@ -177,6 +180,7 @@ static void consider_capture(struct scheduler *scheduler)
             most = urgency;
         }
     }
+    scheduler->owes_window = most == URGENCY_HIGH && has_room && scheduler->has_traced_last;
     double replay_seconds =
         neediest && has_room ? replay_seconds_for(scheduler, neediest, most) : 0;
     if (replay_seconds > 0)
@@ -187,9 +191,11 @@ static void consider_call_trace(struct scheduler *scheduler)
 {
     struct image *image = g_hash_table_lookup(image_table_running(scheduler->images),
                                               GUINT_TO_POINTER(scheduler->busy.pid));
-    if (scheduler->options.traces_calls && image && image_needs_call_trace(image) &&
-        budget_allows_pause(&scheduler->budget))
-        call_tracing_start(&scheduler->tracing, image, scheduler->busy.tid);
+    if (!scheduler->options.traces_calls || scheduler->owes_window || !image ||
+        !image_needs_call_trace(image) || !budget_allows_pause(&scheduler->budget))
+        return;
+    call_tracing_start(&scheduler->tracing, image, scheduler->busy.tid);
+    scheduler->owes_window = scheduler->has_traced_last = true;
 }
 
 static struct window_job *next_waiting(struct scheduler *scheduler)
