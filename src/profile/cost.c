@@ -112,7 +112,8 @@ static const struct packed_cost *end(union cost_room *room, const uint8_t *at)
 const struct packed_cost *cost_pack(const struct cost *cost, union cost_room *room)
 {
     uint8_t *at = begin(room);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum metric metric = cost_next(cost, 0); metric < METRIC_COUNT;
+         metric = cost_next(cost, metric + 1))
         at = put(room, at, metric_slot(metric), cost->values[metric]);
     return end(room, put_uncertainty(at, &cost->uncertainty));
 }

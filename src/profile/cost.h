@@ -53,6 +53,18 @@ static inline uint64_t cost_at_level(const struct cost *cost, enum level level, 
     return cost->values[level_metric(level, tally)];
 }
 
+/* The first metric from this one on that is not 0, or METRIC_COUNT. Most are, in long runs. */
+static inline enum metric cost_next(const struct cost *cost, enum metric metric)
+{
+    const uint64_t *values = cost->values;
+    while (metric + 4 <= METRIC_COUNT &&
+           !(values[metric] | values[metric + 1] | values[metric + 2] | values[metric + 3]))
+        metric += 4;
+    while (metric < METRIC_COUNT && !values[metric])
+        metric++;
+    return metric;
+}
+
 void cost_add_record(struct cost *sum, const struct record_cost *record);
 void cost_add_packed(struct cost *sum, const struct packed_cost *part);
 

@@ -37,7 +37,8 @@ static void rebalance(uint64_t *tallies)
 void cost_scale_counts(struct cost *cost, double factor)
 {
     uint64_t *values = cost->values;
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum metric metric = cost_next(cost, 0); metric < METRIC_COUNT;
+         metric = cost_next(cost, metric + 1))
         if (metric < METRIC_CYCLES || metric > METRIC_IN_FLIGHT_CYCLES)
             values[metric] = scaled(values[metric], factor);
     values[METRIC_ZERO_PAGE_READS] = values[METRIC_FIRST_WRITES] =

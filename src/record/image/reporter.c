@@ -41,10 +41,10 @@ void reporter_put_cost(const struct reporter *reporter, uint32_t thread, struct 
     union record record;
     record.cost = (struct record_cost){thread, place.mapping, place.address,
                                        .uncertainty = cost->uncertainty};
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (cost->values[metric])
-            record.cost.values[record.cost.count++] =
-                (struct metric_value){metric, cost->values[metric]};
+    for (enum metric metric = cost_next(cost, 0); metric < METRIC_COUNT;
+         metric = cost_next(cost, metric + 1))
+        record.cost.values[record.cost.count++] =
+            (struct metric_value){metric, cost->values[metric]};
     if (record.cost.count == 0)
         return;
     const uint64_t *values = cost->values;

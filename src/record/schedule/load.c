@@ -58,12 +58,16 @@ double load_measure(struct load *load, pid_t busy, unsigned own_threads, double 
     unsigned runnable = runnable_threads();
     bool is_crowded = waits_for_cpu(load, busy) || runnable >= load->online_cpus + own_threads;
     bool is_queued = runnable > load->online_cpus + own_threads;
-    /* While linefill's own workers run, only a queue shows that others want the CPUs too. */
-    if (own_threads > 1 && !is_queued)
-        return load->cpu_seconds - before;
-    double part = 1 - exp(-elapsed_seconds / AVERAGED_SECONDS);
-    load->crowding += part * (is_crowded - load->crowding);
-    load->queueing += part * (is_queued - load->queueing);
+    /* linefill's own threads come and go, and crowd single rounds. While its workers run, only a
+     * queue shows that others want the CPUs too. */
+    bool stays_crowded = is_crowded && load->was_crowded,
+         stays_queued = is_queued && load->was_queued;
+    load->was_crowded = is_crowded;
+    load->was_queued = is_queued;
+    double part =
+        own_threads > 1 && !stays_queued ? 0 : 1 - exp(-elapsed_seconds / AVERAGED_SECONDS);
+    load->crowding += part * (stays_crowded - load->crowding);
+    load->queueing += part * (stays_queued - load->queueing);
     return load->cpu_seconds - before;
 }
 

@@ -6,8 +6,9 @@
 
 /* All zeros is a new one. */
 struct load {
-    double crowding; /* the share of the latest rounds in which no CPU was spare */
-    double queueing; /* and in which threads stood in line for every CPU */
+    double crowding;              /* the share of the latest rounds in which no CPU was spare */
+    double queueing;              /* and in which threads stood in line for every CPU */
+    bool was_crowded, was_queued; /* in the round before */
     double cpu_seconds;
     struct proc_watch watch;
     unsigned rounds, online_cpus, allowed_cpus;

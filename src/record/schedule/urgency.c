@@ -15,9 +15,10 @@ static const double SHORTEST_REPLAY_SECONDS = 0.02;
 /* Soon, since the first window has no earlier ones to tell it what is cached. */
 static const double FIRST_REFRESH_SECONDS = 0.1;
 
-/* After a window that was of no use. Hot code waits briefly, since it may be new code. */
-static const double FIRST_BACKOFF_SECONDS = 0.01, LONGEST_BACKOFF_SECONDS = 10,
-                    LONGEST_HOT_BACKOFF_SECONDS = 0.25;
+/* After a window that was of no use. Code that has most of the latest samples waits briefly, since
+ * it may be new; other code waits so many times as long. */
+static const double FIRST_BACKOFF_SECONDS = 0.01, LONGEST_BACKOFF_SECONDS = 1,
+                    LONGEST_HOT_BACKOFF_SECONDS = 0.25, PATIENCE = 10;
 
 enum urgency window_urgency(const struct window_need *need, struct uncovered uncovered,
                             double now_seconds)
@@ -28,7 +29,7 @@ enum urgency window_urgency(const struct window_need *need, struct uncovered unc
         return URGENCY_HIGH;
     if (need->retakes > 0 && need->retakes <= MOST_RETAKES && waited >= FIRST_BACKOFF_SECONDS)
         return URGENCY_HIGH;
-    if (waited < need->backoff_seconds)
+    if (waited < PATIENCE * need->backoff_seconds)
         return URGENCY_NONE;
     if (uncovered.latest > 0 && uncovered.recent > RECENT_SAMPLES / 5)
         return URGENCY_HIGH;

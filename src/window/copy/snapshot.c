@@ -187,7 +187,8 @@ static void read_pages(struct snapshot *snapshot, const struct vma *vma, uint64_
     }
 }
 
-/* The largest aligned part of the group that is densely used, or all of it next to a full one. */
+/* The largest aligned part of the group that is densely used, but at least a few pages; or all of
+ * it next to a full one. */
 static uint64_t pages_around(const struct snapshot *snapshot, const struct vma *vma,
                              uint64_t address)
 {
@@ -195,7 +196,7 @@ static uint64_t pages_around(const struct snapshot *snapshot, const struct vma *
         !~held_in_group(snapshot, address + GROUP_BYTES))
         return UINT64_MAX;
     uint64_t held = held_in_group(snapshot, address), page = address / PAGE_BYTES % GROUP_PAGES;
-    unsigned least = is_constant(vma) ? FAULT_AROUND_PAGES : 1;
+    unsigned least = is_constant(vma) ? FAULT_AROUND_PAGES : DENSITY;
     for (unsigned count = GROUP_PAGES;; count /= DENSITY) {
         uint64_t part = bits_between(page - page % count, page - page % count + count);
         if (count == least || (unsigned)__builtin_popcountll(held & part) * DENSITY >= count)
