@@ -78,6 +78,10 @@ static void apply_fork(struct model *model, uint32_t pid)
 
 static void apply_map(struct model *model, unsigned flags, const struct stream_map *map)
 {
+    if (flags & MAPPED_COPY) {
+        code_map_copy(&model->code, map->range, map->file_offset, map->path);
+        return;
+    }
     cpus_drain(&model->threads.cpus);
     code_unmap(&model->code, map->range);
     if (flags & MAPPED_CODE && *map->path)

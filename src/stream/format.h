@@ -79,6 +79,7 @@ struct stream_range {
 enum {
     MAPPED_CODE = 1,
     MAPPED_ZEROED = 2, /* private and anonymous: reads see the zero page until it is written */
+    MAPPED_COPY = 4,   /* nothing new is mapped: the range holds the text that the file had there */
 };
 
 struct stream_map {

@@ -4,6 +4,7 @@
 #include "dataflow.h"
 #include "hidden_accesses.h"
 #include "mappings.h"
+#include "moved_text.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcprint.h"
@@ -376,6 +377,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
 {
     static struct dataflow flow;
     struct translation t = {.in = in, .out = deepCopyIRSBExceptStmts(in), .flow = &flow};
+    for (UInt i = 0; i < extents->n_used; i++)
+        moved_text_look_at(extents->base[i]);
     for (Int i = 0; i < in->stmts_used; i++) {
         IRStmt *statement = in->stmts[i];
         if (statement->tag == Ist_IMark && !t.finished)

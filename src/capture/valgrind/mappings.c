@@ -1,6 +1,7 @@
 #include "mappings.h"
 
 #include "capture/producer/producer.h"
+#include "moved_text.h"
 #include "private.h"
 
 #include "pub_tool_aspacemgr.h"
@@ -62,8 +63,10 @@ static void report(Addr start, SizeT bytes, UInt flags)
     if (!segment || segment->kind != SkAnonC)
         flags &= ~MAPPED_ZEROED;
     ULong offset = path ? segment->offset + (start - segment->start) : 0;
-    if (path && (flags & MAPPED_CODE))
+    if (path && (flags & MAPPED_CODE)) {
+        moved_text_remember(start, bytes);
         path = present_path(segment, path);
+    }
     forget_allocators(start, bytes);
     const struct hook *hook = producer_map(start, bytes, flags, offset, path ? path : "");
     for (; hook->address && allocator_count < MAX_ALLOCATORS; hook++)

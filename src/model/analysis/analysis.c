@@ -74,7 +74,7 @@ void analysis_read_message(struct analysis *analysis, struct batch *batch, const
         space_add_stack(&analysis->space, *range, argument);
     else if (type == STREAM_THREAD_END)
         end_thread(analysis, argument);
-    else if (type == STREAM_MAP)
+    else if (type == STREAM_MAP && !(argument & MAPPED_COPY))
         space_map(&analysis->space, *range, ((const struct stream_map *)range)->path);
     else if (type == STREAM_MEMORY && argument == MEMORY_UNMAPPED)
         space_unmap(&analysis->space, *range);

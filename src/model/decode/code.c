@@ -15,6 +15,11 @@ struct definition {
     uint32_t sites[BLOCK_MAX_INSTRUCTIONS];
 };
 
+struct live_part {
+    uint64_t start, end;
+    uint32_t mapping;
+};
+
 /* Its data is never NULL, so that the end of an empty one can be worked out. */
 static GArray *new_array(size_t element_size, unsigned length)
 {
@@ -34,7 +39,7 @@ void code_init(struct code *code, const struct machine *machine)
         .writes = new_array(sizeof(struct block_write), 0),
         .sites = new_array(sizeof(struct site), 1),
         .mappings = new_array(sizeof(struct code_mapping), 1),
-        .live = new_array(sizeof(uint32_t), 0),
+        .live = new_array(sizeof(struct live_part), 0),
     };
 }
 
@@ -62,6 +67,13 @@ static bool is_same_mapping(const struct code_mapping *a, const struct code_mapp
            a->file_offset == b->file_offset && strcmp(a->path, b->path) == 0;
 }
 
+static void add_live_part(struct code *code, uint32_t mapping, uint64_t start, uint64_t end)
+{
+    struct live_part part = {start, end, mapping};
+    if (start < end)
+        g_array_append_val(code->live, part);
+}
+
 void code_map(struct code *code, struct stream_range range, uint64_t file_offset, const char *path)
 {
     struct code_mapping mapping = {range, file_offset, (char *)path};
@@ -72,24 +84,43 @@ void code_map(struct code *code, struct stream_range range, uint64_t file_offset
         mapping.path = g_strdup(path);
         g_array_append_val(code->mappings, mapping);
     }
-    g_array_append_val(code->live, id);
+    add_live_part(code, id, range.start, range.start + range.bytes);
 }
 
 void code_unmap(struct code *code, struct stream_range range)
 {
+    uint64_t end = range.start + range.bytes;
     for (unsigned i = code->live->len; i-- > 0;) {
-        struct stream_range held = mapping_of(code, *CODE_AT(code, live, uint32_t, i))->range;
-        if (held.start >= range.start && held.start + held.bytes <= range.start + range.bytes)
-            g_array_remove_index(code->live, i);
+        struct live_part part = *CODE_AT(code, live, struct live_part, i);
+        if (part.start >= end || part.end <= range.start)
+            continue;
+        g_array_remove_index(code->live, i);
+        add_live_part(code, part.mapping, part.start, range.start);
+        add_live_part(code, part.mapping, end, part.end);
+    }
+}
+
+void code_map_copy(struct code *code, struct stream_range range, uint64_t file_offset,
+                   const char *path)
+{
+    for (uint32_t id = code->mappings->len; id-- > 1;) {
+        const struct code_mapping *mapping = mapping_of(code, id);
+        uint64_t into = range.start - mapping->range.start;
+        if (into < mapping->range.bytes && mapping->file_offset + into == file_offset &&
+            strcmp(mapping->path, path) == 0) {
+            code_unmap(code, range);
+            add_live_part(code, id, range.start, range.start + range.bytes);
+            return;
+        }
     }
 }
 
 static uint32_t mapping_at(const struct code *code, uint64_t address)
 {
     for (unsigned i = code->live->len; i-- > 0;) {
-        uint32_t id = *CODE_AT(code, live, uint32_t, i);
-        if (address - mapping_of(code, id)->range.start < mapping_of(code, id)->range.bytes)
-            return id;
+        const struct live_part *part = CODE_AT(code, live, struct live_part, i);
+        if (address >= part->start && address < part->end)
+            return part->mapping;
     }
     return 0;
 }

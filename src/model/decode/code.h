@@ -140,7 +140,7 @@ struct code {
     GArray *uops, *writes;
     GArray *sites;
     GArray *mappings; /* by id; 0 is code with no file */
-    GArray *live;     /* the ids that are mapped now, newest last */
+    GArray *live;     /* the parts of them that are mapped now */
     struct int_map site_ids;
     struct int_map entries; /* of the functions being watched */
 };
@@ -185,6 +185,10 @@ void code_destroy(struct code *code);
 
 void code_map(struct code *code, struct stream_range range, uint64_t file_offset, const char *path);
 void code_unmap(struct code *code, struct stream_range range);
+
+/* Gives the range back to the mapping that once held this part of the file there, if any did. */
+void code_map_copy(struct code *code, struct stream_range range, uint64_t file_offset,
+                   const char *path);
 
 /* Adds the site if it is new. */
 uint32_t code_site_at(struct code *code, uint64_t address);

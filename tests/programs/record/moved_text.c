@@ -6,7 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, TURNS = 1000000000 };
+#ifndef TURNS
+#define TURNS 1000000000
+#endif
+
+enum { PAGE = 4096 };
 
 static volatile long sink;
 
