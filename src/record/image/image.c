@@ -6,6 +6,7 @@
 #include "record/estimate/code_key.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 /* These keep memory from growing with the length of the run. */
 enum {
@@ -441,6 +442,16 @@ const struct place *image_add_sample(struct image *image, const struct sample *s
     return place;
 }
 
+/* Until an exec returns, the registers are those of the old program, whose code and stack are gone.
+ * The vdso is the last thing that it maps. */
+static bool is_in_exec(const struct image *image, const struct sample *sample)
+{
+    uint64_t pc = sample->stack.pc;
+    bool is_code = image_mapping_at(image, pc) || (pc >= image->jit_start && pc < image->jit_end);
+    return image->began_at_exec && image->sample_count == 0 && pc &&
+           (!image->vdso_start || !is_code);
+}
+
 struct kernel_place *image_add_kernel_sample(struct image *image, const struct sample *sample)
 {
     struct stack_sample stack = sample->stack;
@@ -450,7 +461,9 @@ struct kernel_place *image_add_kernel_sample(struct image *image, const struct s
                                   image_thread_number(image, sample->tid),
                                   CALL_ROOT,
                                   .call = sample->call};
-    if (stack.pc) {
+    if (is_in_exec(image, sample)) {
+        wanted.call = SYS_execve;
+    } else if (stack.pc) {
         enum unwound outcome;
         wanted.place = (struct record_place){image_mapping_at(image, stack.pc), stack.pc};
         wanted.chain = frame_registers.perf_mask ? chain_of(image, &stack, &outcome) : CALL_CUT;

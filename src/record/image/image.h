@@ -71,7 +71,7 @@ struct image {
     uint64_t sample_count, timeline_step;
     struct modelled_costs *modelled; /* see image_share_costs */
     unsigned holds;                  /* see image_table_hold */
-    bool has_ended;
+    bool began_at_exec, has_ended;
 };
 
 struct image *image_new(uint32_t number, uint32_t pid, uint32_t parent_pid, const char *command,

@@ -272,10 +272,10 @@ void image_table_exec(struct image_table *images, uint32_t pid, const char *comm
 {
     const struct image *old = image_of(images, pid);
     struct kernel_time before = old ? old->kernel : (struct kernel_time){0};
-    struct kernel_time *time =
-        &begin(images, pid, old ? old->parent_pid : (uint32_t)proc_usage((pid_t)pid).parent,
-               command)
-             ->kernel;
+    struct image *image = begin(
+        images, pid, old ? old->parent_pid : (uint32_t)proc_usage((pid_t)pid).parent, command);
+    struct kernel_time *time = &image->kernel;
+    image->began_at_exec = true;
     time->first = time->last = before.last;
     time->first_transfers = time->last_transfers = before.last_transfers;
 }
