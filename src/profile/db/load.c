@@ -205,13 +205,47 @@ static bool load_metric(struct loader *loader)
     return true;
 }
 
-/* One build is one module, wherever each computer keeps it. */
-static struct module *find_module(const struct profile *sum, const char *path, const char *build_id)
+/* The row is an instruction's address, its function's name as linked, and its bytes. */
+static bool contradicts(const struct module *module, sqlite3_stmt *row)
 {
-    for (guint i = 0; i < sum->modules->len; i++) {
-        struct module *module = sum->modules->pdata[i];
-        if (g_strcmp0(module->build_id, build_id) == 0 &&
-            (build_id || g_strcmp0(module->path, path) == 0))
+    const struct instruction *known =
+        instruction_index_find(module->index, (uint64_t)sqlite3_column_int64(row, 0));
+    if (!known)
+        return false;
+    const void *code = sqlite3_column_blob(row, 2);
+    size_t size = MIN((size_t)sqlite3_column_bytes(row, 2), sizeof known->code);
+    return g_strcmp0(known->function->linked_name, (const char *)sqlite3_column_text(row, 1)) !=
+               0 ||
+           (code && memcmp(known->code, code, size) != 0);
+}
+
+/* Whether the module that is being read has the same code wherever both ran. */
+static bool has_code_of(const struct loader *loader, const struct module *module)
+{
+    sqlite3_stmt *row;
+    bool agrees = sqlite3_prepare_v2(sqlite3_db_handle(loader->row),
+                                     "SELECT i.address, f.linked_name, i.code FROM instruction i"
+                                     " JOIN function f ON f.id = i.function WHERE f.module = ?",
+                                     -1, &row, NULL) == SQLITE_OK &&
+                  sqlite3_bind_int64(row, 1, loader->modules->len + 1) == SQLITE_OK;
+    while (agrees && sqlite3_step(row) == SQLITE_ROW)
+        agrees = !contradicts(module, row);
+    sqlite3_finalize(row);
+    return agrees;
+}
+
+/* One build is one module, wherever each computer keeps it. With no build id, only its path and its
+ * code tell, and a profile has already told its own apart. */
+static struct module *find_module(const struct loader *loader, const char *path,
+                                  const char *build_id)
+{
+    for (guint i = 0; i < loader->sum->modules->len; i++) {
+        struct module *module = loader->sum->modules->pdata[i];
+        if (g_strcmp0(module->build_id, build_id) != 0 ||
+            (!build_id && g_strcmp0(module->path, path) != 0))
+            continue;
+        if (build_id || !path ||
+            (!g_ptr_array_find(loader->modules, module, NULL) && has_code_of(loader, module)))
             return module;
     }
     return NULL;
@@ -222,7 +256,7 @@ static bool load_module(struct loader *loader)
     bool in_order = read_next_id(loader, loader->modules);
     const char *path = read_text(loader), *build_id = read_text(loader);
     bool is_first_file = loader->sum->paths->len == 0;
-    struct module *module = is_first_file ? NULL : find_module(loader->sum, path, build_id);
+    struct module *module = is_first_file ? NULL : find_module(loader, path, build_id);
     if (!module)
         module = profile_add_module(loader->sum, path, build_id);
     module->lines_skipped |= read_integer(loader) != 0;
