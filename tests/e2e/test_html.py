@@ -1,5 +1,6 @@
 """report --format html, opened in headless Chromium."""
 import os
+import platform
 import pty
 import re
 import shutil
@@ -344,6 +345,15 @@ def test_unexplained_code_keeps_its_place_beside_a_finding_and_has_no_false_zero
     assert page.texts(".place .kind") == ["pointer-chase"]
     assert page.texts("#tables tbody tr:first-child td")[:6] == [
         "parse (prog)", "56.0%", "700 M", "?", "?", "?"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="windows need x86-64")
+def test_a_recording_sees_both_fields_of_a_node(page, linefill, build, needs_perf, needs_ptrace):
+    """The first load waits for the line, so the load of `next` gets hardly any samples."""
+    linefill("record", "--overhead", "99", "--machine", "zen3", build("examples/list.c"))
+    page.open()
+    fields = {text.split()[0]: text for text in page.texts(".bytes > *")}
+    assert "not seen" not in fields["next"] + fields["value"]
 
 
 def test_a_note_is_a_warning_above_the_figures(page, profile):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 NAMED = "tests/programs/record/named.c"
+MOVED_TEXT = "tests/programs/record/moved_text.c"
 BRIEF = "-DTURNS=2000000"
 NO_PRIVILEGE = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 
@@ -82,12 +83,24 @@ def test_a_build_moved_over_the_program_lends_no_names(linefill, place, needs_pe
     assert not noted(report, "no names")
 
 
+@pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)], ids=["build id", "none"])
 @pytest.mark.parametrize("how", [record, run])
-def test_two_builds_at_one_path_each_have_their_names(linefill, place, needs_perf, how):
-    flags = (BRIEF,) if how is run else ()
+def test_two_builds_at_one_path_each_have_their_names(linefill, place, needs_perf, how, flags):
+    flags += (BRIEF,) if how is run else ()
     place("app", "old", *flags), place("next", "new", *flags)
     report = how(linefill, "sh", "-c", "./app; mv next app; ./app; rm app")
     assert set(ranked(report)[:2]) == {"old", "new"}
+    shutil.copy(linefill.folder / "p.db", linefill.folder / "q.db")
+    twice = linefill.json("report", "p.db", "q.db", "--by", "function")
+    assert set(ranked(twice)[:2]) == {"old", "new"}
+
+
+def test_a_sum_of_profiles_tells_builds_with_no_id_apart(linefill, place):
+    for profile, function in ("1.db", "old"), ("2.db", "new"), ("3.db", "new"):
+        linefill("run", "-o", profile, place("app", function, BRIEF, "-Wl,--build-id=none"))
+    rows = linefill.json("report", "1.db", "2.db", "3.db", "--by", "function")["rows"]
+    assert sorted((row["function"], row["stores"]) for row in rows
+                  if row["function"] in ("old", "new")) == [("new", 4000000), ("old", 2000000)]
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)], ids=["build id", "none"])
@@ -160,7 +173,7 @@ def test_many_programs_do_not_use_up_the_descriptors(linefill, place, needs_perf
 
 @x86_only
 def test_text_that_was_moved_to_anonymous_memory_keeps_its_names(linefill, build, needs_perf):
-    program = build("tests/programs/record/moved_text.c")
+    program = build(MOVED_TEXT)
     report = record(linefill, program)
     assert ranked(report)[0] == "hot" and hottest_path(linefill)[-2:] == ["main", "hot"]
     with serving(program, "serve") as pid:
@@ -168,9 +181,29 @@ def test_text_that_was_moved_to_anonymous_memory_keeps_its_names(linefill, build
 
 
 @x86_only
-def test_other_code_in_the_place_of_text_does_not_take_its_names(linefill, build, needs_perf):
-    report = record(linefill, build("tests/programs/record/moved_text.c"), "other")
+def test_moved_text_keeps_its_names_under_run(linefill, build):
+    assert ranked(run(linefill, build(MOVED_TEXT, BRIEF)))[0] == "hot"
+    assert hottest_path(linefill)[-2:] == ["main", "hot"]
+
+
+@x86_only
+@pytest.mark.parametrize("how", [record, run])
+def test_other_code_in_the_place_of_text_does_not_take_its_names(linefill, build, needs_perf, how):
+    report = how(linefill, build(MOVED_TEXT, *[BRIEF] * (how is run)), "other")
     assert ranked(report)[0] == "???" and "hot" not in ranked(report)
+    assert how is record or "main" in ranked(report)
+
+
+@unwinds
+@pytest.mark.parametrize("flags", [(), ("-static",)], ids=["dynamic", "static"])
+def test_the_kernels_time_in_an_exec_is_named(linefill, build, permitted, flags):
+    if not permitted("kernel"):
+        pytest.skip("the kernel may not be sampled here")
+    report = record(linefill, "--samples-only", build(NAMED, *flags), "exec", 3000)
+    nameless = sum(row["kernel_cycles"] for row in report["rows"] if row["function"] == "???")
+    assert nameless < 0.02 * report["total"]["kernel_cycles"]
+    shares = {call["name"]: call["share"] for call in report["system_calls"]}
+    assert max(shares, key=shares.get) == "execve"
 
 
 @unwinds
@@ -205,6 +238,15 @@ def test_a_map_is_read_after_its_container_has_ended(linefill, build, needs_perf
     assert ranked(report)[0] == "square"
 
 
+def test_an_avx512_instruction_is_decoded_and_has_its_samples(linefill, build, needs_perf):
+    if " avx512_vnni " not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this CPU has no AVX-512 VNNI")
+    record(linefill, "--samples-only", build("tests/programs/record/dot_products.c"))
+    rows = linefill.json("report", "p.db", "--by", "instruction")["rows"]
+    hottest = max(rows, key=lambda row: row["samples"] * (row["function"] == "main"))
+    assert hottest["instruction"].startswith("vpdpbusd (%r")
+
+
 LEVELS = [f"level{a}{b}{c}" for a in range(4) for b in range(5) for c in range(5)]
 
 
@@ -224,9 +266,11 @@ def test_frame_pointers_lead_past_the_copied_stack(linefill, build, needs_perf, 
 
 @pytest.mark.parametrize("crowd", [("threads", 2000), ("processes", 1000)], ids=lambda it: it[0])
 def test_a_crowd_loses_no_samples(linefill, build, needs_perf, crowd):
+    """The crowd is favoured, since a recent kernel would be fair to the reader of an equal one."""
     if subprocess.run(["nice", "-n", "-1", "true"], capture_output=True).stderr:
         pytest.skip("it may not raise its priority")
-    report = record(linefill, "-F", 1000, build("tests/programs/record/crowd.c"), *crowd, 1.5)
+    report = record(linefill, "-F", 1000, "nice", "-n", -12,
+                    build("tests/programs/record/crowd.c"), *crowd, 1.5)
     assert report["total"]["samples"] > 0.7 * 1000 * float(report["stdout"])
     assert report["complete"] and ranked(report)[0] == "spin"
     assert not noted(report, "no room") and not noted(report, "outlived")
@@ -239,6 +283,20 @@ def test_little_locked_memory_is_shared_among_the_cpus(linefill, needs_perf):
     rings = [line.split()[0].split("-") for line in report["stdout"].splitlines()]
     assert len(rings) == os.cpu_count()
     assert len({int(end, 16) - int(start, 16) for start, end in rings}) == 1
+
+
+@pytest.mark.parametrize("locked, advice", [(64 << 10, "Raise `ulimit -l`"), (8 << 20, "Lower -F")],
+                         ids=["64 KiB", "8 MiB"])
+def test_the_advice_on_lost_samples_fits_their_cause(linefill, build, needs_perf, locked, advice):
+    """The command stops linefill until the rings have overflowed."""
+    if 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] < locked:
+        pytest.skip("it may not lock 8 MiB")
+    report = record(linefill, "--samples-only", "sh", "-c",
+                    'kill -STOP $PPID; timeout 1.5 "$0" serve; kill -CONT $PPID; "$0"',
+                    build(NAMED), under=NO_PRIVILEGE,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (locked,) * 2))
+    note, = noted(report, "no room")
+    assert note.endswith(advice + ".")
 
 
 def test_a_process_whose_first_thread_has_exited_is_recorded(linefill, build, needs_perf):
@@ -263,7 +321,7 @@ def test_threads_have_the_names_that_they_gave_themselves(linefill, build, needs
     names = {"reader", "\u00e9" * 7}
     rows = linefill.json("report", "p.db", "--by", "thread")["rows"]
     assert names <= {row["name"] for row in rows}
-    for form in "text", "csv":
-        text = linefill("report", "p.db", "--by", "thread", "--format", form,
-                        env={"LC_ALL": "C.UTF-8"}, encoding="utf-8").stdout
+    for words in ("--by", "thread"), ("--by", "thread", "--format", "csv"), ("--format", "html"):
+        text = linefill("report", "p.db", *words, env={"LC_ALL": "C.UTF-8"},
+                        encoding="utf-8").stdout
         assert all(name in text for name in names) and "\ufffd" not in text

@@ -1,16 +1,21 @@
-/* Ends with 0 if the kernel allows what its argument names: perf, pmu or ptrace. */
+/* Ends with 0 if the kernel allows what its argument names: perf, kernel (its samples), pmu or
+ * ptrace. */
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int open_event(unsigned type, unsigned config)
+static int open_event(unsigned type, unsigned config, bool in_kernel)
 {
-    struct perf_event_attr event = {
-        .size = sizeof event, .type = type, .config = config, .exclude_kernel = 1, .exclude_hv = 1};
+    struct perf_event_attr event = {.size = sizeof event,
+                                    .type = type,
+                                    .config = config,
+                                    .exclude_kernel = !in_kernel,
+                                    .exclude_hv = 1};
     return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0;
 }
 
@@ -33,8 +38,10 @@ static int trace_sibling(void)
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "perf") == 0)
-        return open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+        return open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, false);
+    if (argc > 1 && strcmp(argv[1], "kernel") == 0)
+        return open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, true);
     if (argc > 1 && strcmp(argv[1], "pmu") == 0)
-        return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+        return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false);
     return trace_sibling();
 }

@@ -83,6 +83,13 @@ static void *serve(void *unused)
     return unused;
 }
 
+static int exec_again(const char *program, int times)
+{
+    char fewer[16];
+    snprintf(fewer, sizeof fewer, "%d", times - 1);
+    return times > 0 ? execl(program, program, "exec", fewer, NULL) : 0;
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argc > 1 ? argv[1] : "";
@@ -91,6 +98,8 @@ int main(int argc, char **argv)
         return 1;
     if (strcmp(how, "leave") == 0 && pthread_create(&thread, NULL, serve, NULL) == 0)
         pthread_exit(NULL);
+    if (strcmp(how, "exec") == 0)
+        return exec_again(argv[0], atoi(argv[2]));
     if (strcmp(how, "serve") == 0)
         serve(NULL);
     else if (strcmp(how, "clock") == 0)
