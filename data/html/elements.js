@@ -22,6 +22,8 @@ function fill(node, ...children) {
 
 const note = (...words) => element("p.note", {}, ...words);
 const faint = (...words) => element("span.faint", {}, ...words);
+// A message marks what is to be typed as `code`.
+const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
 const swatch = (colour) => element("span.swatch", { style: `background: var(--${colour})` });
 
 function card(id, title, controls, ...body) {

@@ -23,6 +23,7 @@ const totalOf = (metric) => valueOf(run.total, metric);
 const shareOf = (cost, metric) => ratio(valueOf(cost, metric), totalOf(metric));
 const isMeasuredMetric = (metric) => run.measured.includes(metric);
 const isUnknown = (cost, metric) => Boolean(cost.isUnexplained) && !isMeasuredMetric(metric);
+const isEmpty = (cost) => Object.keys(cost).every((key) => key === "isUnexplained");
 const inFlight = (cost) => ratio(valueOf(cost, "in_flight_cycles"), cost.stall_cycles);
 
 const dataLevels = ["l1d", "l1", "l2", "l3"].filter((level) => has(`${level}.accesses`));

@@ -15,6 +15,7 @@ const CAUSES = [
 ];
 
 const pair = (name, value, title) => element("div.pair", { title }, element("span", {}, name), element("span", {}, value));
+const modelledCount = (value) => modelledMark + count(value);
 const counted = (name, metric) => has(metric) && pair(name, figure(metric), `${metric}: ${exact(totalOf(metric))}`);
 
 function waitFor(metric) {
@@ -26,7 +27,7 @@ function coreBox() {
   const perCycle = ratio(totalOf("instructions"), totalOf("cycles"));
   return element("div.box", {}, element("h3", {}, "core"),
     faint(`${Number((run.clockHz / 1e9).toPrecision(3))} GHz`),
-    perCycle && pair("IPC", perCycle.toPrecision(2), "Instructions per cycle"),
+    perCycle && pair("IPC", modelledMark + perCycle.toPrecision(2), "Instructions per cycle"),
     counted("dtlb misses", "dtlb.misses"), counted("page walks", "walks"));
 }
 
@@ -51,8 +52,8 @@ function victimsInto(level) {
 
 // Neither part is called "misses": that name is for the metric, which is their sum.
 function missesApart(level, misses, victims) {
-  return [pair([swatch("dram"), "sent on"], count(misses), `Requests that missed and went further down: ${exact(misses)}`),
-    pair([swatch("other"), "victims in"], count(victims),
+  return [pair([swatch("dram"), "sent on"], modelledCount(misses), `Requests that missed and went further down: ${exact(misses)}`),
+    pair([swatch("other"), "victims in"], modelledCount(victims),
       `Lines evicted into it, which ${level}.misses counts too: ${exact(victims)}`)];
 }
 
@@ -81,8 +82,8 @@ function memoryBox() {
   const rate = ratio(moved * run.clockHz, totalOf("cycles"));
   return element("div.box", {}, element("h3", {}, "dram"),
     latency && pair(faint("latency"), faint(seconds(latency)), `${count(latency)} cycles`),
-    moved && pair("moved", bytes(moved)),
-    rate && pair("mean", scaled(rate, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]), "Over CPU time"),
+    moved && pair("moved", modelledMark + bytes(moved)),
+    rate && pair("mean", modelledMark + scaled(rate, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]), "Over CPU time"),
     waitFor("stall_cycles.memory"));
 }
 
@@ -107,7 +108,7 @@ function linkOf(requests, thickness) {
   return element("div.link", {},
     element("div.lane", {}, element("div.band", { style: `height: ${thickness}px` }, slicesOf(requests))),
     requests.filter(({ value }) => value > 0)
-      .map(({ name, colour, value }) => pair([swatch(colour), name], count(value), exact(value))));
+      .map(({ name, colour, value }) => pair([swatch(colour), name], modelledCount(value), exact(value))));
 }
 
 function flowCard() {

@@ -16,7 +16,7 @@ function mapRows(fields, rowBytes) {
 
 function fieldBlock(field, start, rowBytes, highest) {
   const from = Math.max(field.offset - start, 0), to = Math.min(fieldEnd(field) - start, rowBytes);
-  const isUsed = Object.keys(field.cost).length > 0;
+  const isUsed = !isEmpty(field.cost);
   const share = isUsed ? percent(shareOf(field.cost, run.order)) : "not seen";
   return from < to && element(isUsed ? "div.heated" : "div.unused", {
     style: `left: ${(100 * from) / rowBytes}%; width: ${(100 * (to - from)) / rowBytes}%;` +

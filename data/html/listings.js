@@ -4,13 +4,20 @@
 const HOT_LINE = 0.05; // of its function: such a line starts open
 const MOST_CALLERS = 5;
 
-// A narrow window leaves out the lesser columns, to make room for the code.
+// A narrow window leaves out the lesser columns, and a phone all but the share, to make room for the code.
 const listingColumns = [
   ...briefColumns(), ...waitColumns().slice(1),
   ...(has("instructions") ? [metricColumn("instructions")] : metricColumns("raw_samples")),
 ];
 const isLesser = ({ title }) => ["stall_cycles", "in flight", "instructions"].includes(title);
-const ranked = (column, node) => { node.classList.toggle("lesser", isLesser(column)); return node; };
+const isSecondary = ({ title }) => !["share", "modelled", "measured"].includes(title);
+
+function ranked(column, node) {
+  node.classList.toggle("lesser", isLesser(column));
+  node.classList.toggle("secondary", isSecondary(column));
+  return node;
+}
+
 const figureCells = (cell) => listingColumns.map((column) => ranked(column, cell(column)));
 const sameLine = (a, b) => a.file === b.file && a.line === b.line;
 const weightIn = (listing, row) => valueOf(row.cost, run.order) / listing.weight;
@@ -18,7 +25,7 @@ const weightIn = (listing, row) => valueOf(row.cost, run.order) / listing.weight
 function codeRow(selector, listing, row, position, text) {
   const heat = 0.6 * Math.sqrt(weightIn(listing, row)); // so that a row with 5% still shows
   const node = element(selector, { style: `--share: ${heat}`, tabindex: -1 },
-    figureCells((column) => column.cell(row)),
+    figureCells((column) => (isEmpty(row.cost) ? element("td", {}) : column.cell(row))),
     element("td.position", {}, position), element("td.wide", {}, text));
   return Object.assign(node, { shows: row });
 }

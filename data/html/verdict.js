@@ -15,7 +15,7 @@ function verdictCard() {
   const verdict = headline ?? (time.isMeasured ? "Where the measured time went" : "No time was modelled");
   return element("section", { id: "summary", "aria-label": "Summary", tabindex: -1 },
     element("div", {}, element("h1", {}, verdict), element("p", { title: run.command }, run.heading)),
-    warnings.map(({ text, isGrave }) => element(isGrave ? "p.warning.alarm" : "p.warning", {}, text)),
+    warnings.map(({ text, isGrave }) => element(isGrave ? "p.warning.alarm" : "p.warning", {}, withCode(text))),
     time.parts.length > 0 && timeSplit(time),
     [...time.sentences, coreLimit].map((sentence) => sentence && element("p", {}, sentence)),
     note(method.join(" "),

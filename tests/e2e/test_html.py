@@ -322,6 +322,7 @@ def test_the_page_the_text_and_the_json_agree_on_a_recording(page, linefill):
         assert words in text
     assert page.text(".readout").endswith("waiting ~27% of its time")
     assert "waited for ~27%" in page.texts(".box")[-1]
+    assert all("~" in text for text in page.texts(".link .pair"))
 
 
 def test_a_recordings_table_tells_measured_from_modelled_and_unknown(page, linefill):
@@ -354,12 +355,14 @@ def test_a_recording_sees_both_fields_of_a_node(page, linefill, build, needs_per
     page.open()
     fields = {text.split()[0]: text for text in page.texts(".bytes > *")}
     assert "not seen" not in fields["next"] + fields["value"]
+    assert any(re.fullmatch(r"\d+ \{", row) for row in page.texts(".listing tr"))
 
 
 def test_a_note_is_a_warning_above_the_figures(page, profile):
-    add_rows(profile, "note", ("85% of the samples were lost.",))
+    add_rows(profile, "note", ("Samples were lost. Raise `ulimit -l`.",))
     page.open()
-    assert page.texts(".warning") == ["Note: 85% of the samples were lost."]
+    assert page.texts(".warning") == ["Note: Samples were lost. Raise ulimit -l."]
+    assert page.texts(".warning code") == ["ulimit -l"]
     assert page.box(".warning")["bottom"] <= page.box("#summary .bar")["top"]
 
 
@@ -433,9 +436,11 @@ def test_the_page_fits_a_phone(page, linefill, build):
         too_wide = page.script("""return [document.documentElement, ...document.querySelectorAll(
             "header, section")].filter((node) => node.scrollWidth > node.clientWidth)
             .map((node) => node.id || node.tagName)""")
+        code = page.box(".listing .hot .wide")
     finally:
         page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert too_wide == []
+    assert code["width"] > 180 and code["right"] <= 360
 
 
 def test_a_terminal_gets_a_file_instead(linefill, profile):
