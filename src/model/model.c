@@ -20,6 +20,7 @@ struct model {
     uint32_t pid, parent_pid;
     char *command;
     GArray *notices;
+    GHashTable *thread_names; /* by number */
     bool is_complete;
     bool is_broken;
 };
@@ -34,6 +35,7 @@ struct model *model_new(const struct machine *machine, const struct model_option
     struct model *model = g_new0(struct model, 1);
     model->machine = *machine;
     model->notices = g_array_new(FALSE, FALSE, sizeof(struct model_notice));
+    model->thread_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     model->is_complete = true;
     g_array_set_clear_func(model->notices, clear_notice);
     code_init(&model->code, &model->machine);
@@ -48,6 +50,7 @@ void model_free(struct model *model)
     threads_destroy(&model->threads);
     code_destroy(&model->code);
     g_array_unref(model->notices);
+    g_hash_table_unref(model->thread_names);
     g_free(model->writer.start);
     g_free(model->command);
     g_free(model);
@@ -72,6 +75,7 @@ static void apply_fork(struct model *model, uint32_t pid)
 {
     threads_forget(&model->threads);
     g_array_set_size(model->notices, 0);
+    g_hash_table_remove_all(model->thread_names);
     model->parent_pid = model->pid;
     model->pid = pid;
 }
@@ -115,6 +119,15 @@ static void apply_signal(struct model *model, uint64_t stack, uint64_t interrupt
                            code_site_at(&model->code, interrupted));
 }
 
+/* Only a thread that is counted on its own has a row to name. */
+static void name_thread(struct model *model, uint32_t number, const char *name)
+{
+    const struct thread *thread =
+        g_hash_table_lookup(model->threads.live, GUINT_TO_POINTER(number));
+    if (thread && thread->counts->thread == number)
+        g_hash_table_insert(model->thread_names, GUINT_TO_POINTER(number), g_strdup(name));
+}
+
 static void add_notice(struct model *model, enum notice kind, const struct stream_notice *given)
 {
     struct model_notice notice = {.kind = kind, .value = given->value};
@@ -142,6 +155,8 @@ static bool apply_message(struct model *model, const uint64_t *message)
         threads_switch(&model->threads, argument);
     else if (type == STREAM_THREAD_END)
         threads_end(&model->threads, argument);
+    else if (type == STREAM_THREAD_NAME && has_text(payload, words, 0))
+        name_thread(model, argument, (const char *)payload);
     else if (type == STREAM_REGION)
         threads_mark(&model->threads, argument);
     else if (type == STREAM_FLUSH_ALL && (argument == OP_CLEAN || argument == OP_INVALIDATE))
@@ -257,6 +272,16 @@ static void put_with_text(const struct record_sink *sink, uint32_t image, enum r
     sink->put(sink->context, image, kind, &record, MIN(offset + length + 1, RECORD_MAX_BYTES));
 }
 
+static void put_thread_names(const struct model *model, uint32_t image,
+                             const struct record_sink *sink)
+{
+    GHashTableIter names;
+    g_hash_table_iter_init(&names, model->thread_names);
+    for (void *number, *name; g_hash_table_iter_next(&names, &number, &name);)
+        put_with_text(sink, image, RECORD_THREAD, &(struct record_thread){GPOINTER_TO_UINT(number)},
+                      offsetof(struct record_thread, name), name);
+}
+
 void model_report(struct model *model, uint32_t image, const struct record_sink *sink)
 {
     catch_up(model);
@@ -274,6 +299,7 @@ void model_report(struct model *model, uint32_t image, const struct record_sink 
         put_with_text(sink, image, RECORD_MAPPING, &mapping, offsetof(struct record_mapping, path),
                       held->path);
     }
+    put_thread_names(model, image, sink);
     for (unsigned i = 0; i < threads->counts->len; i++)
         frequent_counts_flush(&threads->cpus.hierarchy, g_ptr_array_index(threads->counts, i));
     const struct sampler *sampler = &threads->cpus.sampler;

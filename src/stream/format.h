@@ -31,6 +31,7 @@ enum stream_type {
     STREAM_NOTICE,       /* argument: an enum notice. struct stream_notice */
     STREAM_FLUSH_ALL,    /* argument: OP_CLEAN or OP_INVALIDATE, for every line of every cache */
     STREAM_SIGNAL, /* the handler's first stack pointer, and the address that was interrupted */
+    STREAM_THREAD_NAME, /* argument: a thread. Its name, as text */
 };
 
 enum { STREAM_MAX_PAYLOAD = 2047 }; /* words */

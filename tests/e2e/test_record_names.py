@@ -316,11 +316,12 @@ def test_a_time_namespace_loses_no_samples(linefill, build, needs_perf, seconds)
     assert report["total"]["unsampled_cycles"] < 0.5 * report["total"]["cycles"]
 
 
-def test_threads_have_the_names_that_they_gave_themselves(linefill, build, needs_perf):
-    record(linefill, build(NAMED), "threads")
+@pytest.mark.parametrize("how", [record, run])
+def test_threads_have_the_names_that_they_gave_themselves(linefill, build, needs_perf, how):
+    how(linefill, build(NAMED, *[BRIEF] * (how is run)), "threads")
     names = {"reader", "\u00e9" * 7}
     rows = linefill.json("report", "p.db", "--by", "thread")["rows"]
-    assert names <= {row["name"] for row in rows}
+    assert names <= {row["name"] for row in rows} <= names | {"named", None}
     for words in ("--by", "thread"), ("--by", "thread", "--format", "csv"), ("--format", "html"):
         text = linefill("report", "p.db", *words, env={"LC_ALL": "C.UTF-8"},
                         encoding="utf-8").stdout

@@ -3,9 +3,11 @@
 #include "capture/producer/producer.h"
 #include "rep_string.h"
 
+#include "pub_tool_libcbase.h"
 #include "pub_tool_machine.h"
 #include "pub_tool_mallocfree.h"
 #include "pub_tool_threadstate.h"
+#include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 
 /* Valgrind's own turn is 100,000 blocks, too long to show threads contending. The model
@@ -22,6 +24,7 @@ static struct thread *threads;
 static ThreadId running = 1;
 static UInt started, alive;
 static UInt turns_in_a_row;
+static HChar tools_name[VKI_TASK_COMM_LEN]; /* which a thread has until it is given another */
 
 static void on_create(ThreadId parent, ThreadId child)
 {
@@ -40,11 +43,27 @@ static void on_first_instruction(ThreadId id)
                      VG_(thread_get_stack_max)(id) + 1 - bytes, bytes);
 }
 
-static void on_end(ThreadId id)
+static void end_thread(ThreadId id)
 {
     stream_put(&producer_stream, STREAM_THREAD_END, threads[id].number, 0);
     threads[id].number = 0;
     alive--;
+}
+
+static void read_own_name(HChar name[VKI_TASK_COMM_LEN])
+{
+    emulator_syscall(__NR_prctl, VKI_PR_GET_NAME, (long)name, 0, 0, 0);
+}
+
+/* It runs in the thread that ends. */
+static void on_end(ThreadId id)
+{
+    HChar name[VKI_TASK_COMM_LEN] = "";
+    read_own_name(name);
+    if (*name && VG_(strcmp)(name, tools_name) != 0)
+        stream_put_text(&producer_stream, STREAM_THREAD_NAME, threads[id].number,
+                        (const uint64_t[]){0}, 0, name);
+    end_thread(id);
 }
 
 static void on_signal(ThreadId id, Int signal, Bool is_on_alternate_stack)
@@ -99,11 +118,12 @@ void threads_keep_only(ThreadId survivor)
 {
     for (ThreadId id = 1; id < VG_N_THREADS; id++)
         if (id != survivor && threads[id].number)
-            on_end(id);
+            end_thread(id);
 }
 
 void threads_track(void)
 {
+    read_own_name(tools_name);
     VG_(track_pre_thread_ll_create)(on_create);
     VG_(track_pre_thread_first_insn)(on_first_instruction);
     VG_(track_pre_thread_ll_exit)(on_end);
