@@ -3,6 +3,7 @@
 #include "capture/allocator_symbols.h"
 #include "capture/descriptor_passing.h"
 #include "capture/notices.h"
+#include "symbols/jit/jit_names.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -75,7 +76,29 @@ static uint64_t file_of(struct model_process *process, const struct record_mappi
     return key;
 }
 
-/* The model knows a file only by its path. */
+static void put_generated_names(struct model_process *process, const struct record_sink *sink)
+{
+    g_autoptr(GArray) addresses = model_generated_code(process->model), names = jit_names_new();
+    for (guint i = 0; i < addresses->len; i++)
+        g_array_append_val(names,
+                           (struct jit_name){.address = g_array_index(addresses, uint64_t, i)});
+    if (names->len > 0)
+        jit_names_read(&(struct jit_map){-1, (pid_t)model_status(process->model).pid, geteuid()},
+                       names);
+    for (guint i = 0; i < names->len; i++) {
+        const struct jit_name *name = &g_array_index(names, struct jit_name, i);
+        if (!name->name)
+            continue;
+        size_t text_bytes = strlen(name->name) + 1;
+        g_autofree struct record_function *record = g_malloc(sizeof *record + text_bytes);
+        *record = (struct record_function){name->address, name->start};
+        memcpy(record->name, name->name, text_bytes);
+        sink->put(sink->context, process->image, RECORD_FUNCTION, record,
+                  sizeof *record + text_bytes);
+    }
+}
+
+/* The model knows a file only by its path, and generated code only by its address. */
 static void put_record(void *context, uint32_t image, enum record_kind kind, const void *record,
                        size_t bytes)
 {
@@ -86,6 +109,8 @@ static void put_record(void *context, uint32_t image, enum record_kind kind, con
     if (mapping)
         mapping->file = file_of(process, mapping);
     sink.put(sink.context, image, kind, mapping ? mapping : record, bytes);
+    if (kind == RECORD_IMAGE)
+        put_generated_names(process, &sink);
 }
 
 static void report_image(struct model_process *process)

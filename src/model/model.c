@@ -253,6 +253,17 @@ uint64_t model_instructions(struct model *model)
     return model->threads.cpus.instructions;
 }
 
+GArray *model_generated_code(const struct model *model)
+{
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (uint32_t id = 1; id < model->code.sites->len; id++) {
+        const struct site *site = CODE_AT(&model->code, sites, struct site, id);
+        if (!site->mapping)
+            g_array_append_val(addresses, site->address);
+    }
+    return addresses;
+}
+
 double model_cycles(struct model *model)
 {
     catch_up(model);

@@ -53,6 +53,9 @@ struct model_status model_status(const struct model *model);
 
 uint64_t model_instructions(struct model *model);
 
+/* The uint64_t addresses of the instructions that have no file. The caller frees it. */
+GArray *model_generated_code(const struct model *model);
+
 /* The running thread's clock, in cycles. Only under `exact` does it cover the whole run. */
 double model_cycles(struct model *model);
 

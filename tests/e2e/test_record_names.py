@@ -230,6 +230,32 @@ def test_generated_code_with_a_map_is_annotated(linefill, build, needs_perf):
 
 
 @x86_only
+def test_generated_code_has_the_maps_names_under_run(linefill, build):
+    program = build("tests/programs/record/generated.c", BRIEF)
+    done = linefill("run", "-o", "p.db", program, "square")
+    os.unlink(done.stdout.strip())
+    hottest = linefill.json("report", "p.db", "--by", "function")["rows"][0]
+    assert (hottest["function"], hottest["instructions"]) == ("square", 3 * 2000000 + 1)
+    assert hottest_path(linefill)[-2:] == ["main", "square"]
+
+
+@x86_only
+def test_processes_do_not_share_the_names_of_their_generated_code(linefill, build):
+    """Under Valgrind, each gets the same address for it."""
+    done = linefill("run", "-o", "p.db", "sh", "-c", '"$0" one; "$0"; "$0" two; "$0" one',
+                    build("tests/programs/record/generated.c", BRIEF))
+    for path in done.stdout.split():
+        os.unlink(path)
+    shutil.copy(linefill.folder / "p.db", linefill.folder / "q.db")
+    for profiles in ["p.db"], ["p.db", "q.db"]:
+        rows = linefill.json("report", *profiles, "--by", "function")["rows"]
+        each = len(profiles) * (3 * 2000000 + 1)
+        assert sorted((row["function"], row["instructions"]) for row in rows
+                      if row["instructions"] and not row["module"]) == [
+                          ("???", each), ("one", 2 * each), ("two", each)]
+
+
+@x86_only
 def test_a_map_is_read_after_its_container_has_ended(linefill, build, needs_perf):
     script = 'exec 3< "$0"; mount -t tmpfs none /tmp && exec /proc/self/fd/3 square'
     needs("unshare", "-m")

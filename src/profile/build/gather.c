@@ -1,5 +1,7 @@
 #include "profile/build/gather.h"
 
+#include "base/containers/int_map.h"
+#include "profile/instruction_index.h"
 #include "symbols/binary.h"
 
 #include <inttypes.h>
@@ -23,6 +25,9 @@ struct image {
     GHashTable *mappings;     /* by id */
     GHashTable *threads;      /* from number to struct cost */
     GHashTable *thread_names; /* by number */
+    /* Code with no file is in one module, unless two images disagree on the name at an address. */
+    struct int_map named;            /* the addresses of such code that it has named */
+    const struct function *own_code; /* the unknown function of its own module; or NULL */
     /* Records come in long runs of one mapping and one thread. Each is NULL or its table's entry.
      */
     struct mapping *recent_mapping;
@@ -68,6 +73,7 @@ static void free_image(void *thing)
     g_hash_table_unref(image->thread_names);
     g_hash_table_unref(image->ids.chains);
     g_hash_table_unref(image->ids.sources);
+    int_map_clear(&image->named);
     g_free(image->command);
     g_free(image);
 }
@@ -131,6 +137,7 @@ static void forget_costs(G_GNUC_UNUSED void *number, void *thing, G_GNUC_UNUSED 
 {
     struct image *image = thing;
     image->recent_thread = NULL;
+    image->own_code = NULL;
     g_hash_table_remove_all(image->threads);
     g_hash_table_remove_all(image->ids.chains);
     g_hash_table_remove_all(image->ids.sources);
@@ -241,6 +248,24 @@ static void resolve_mapping(struct gatherer *gatherer, struct mapping *mapping, 
     binary_close(binary);
 }
 
+static const struct function *own_code(struct image *image)
+{
+    struct profile *profile = image->gatherer->profile;
+    if (!image->own_code)
+        image->own_code =
+            profile_function(profile, profile_add_module(profile, NULL, NULL), 0, UNKNOWN_FUNCTION);
+    return image->own_code;
+}
+
+static bool is_own_code(struct image *image, const struct module *shared, uint64_t address)
+{
+    if (image->own_code && instruction_index_find(image->own_code->module->index, address))
+        return true;
+    const struct instruction *known = instruction_index_find(shared->index, address);
+    return known && !function_is_unknown(known->function) && address > UNSAMPLED_ADDRESS &&
+           !int_map_find(&image->named, address);
+}
+
 static struct instruction *instruction_at(void *context, struct record_place place)
 {
     struct image *image = context;
@@ -253,16 +278,21 @@ static struct instruction *instruction_at(void *context, struct record_place pla
         return NULL;
     if (!mapping->code)
         resolve_mapping(image->gatherer, mapping, place.address);
-    return profile_instruction(image->gatherer->profile, mapping->code,
+    bool is_own = !mapping->path && is_own_code(image, mapping->code->module, place.address);
+    return profile_instruction(image->gatherer->profile, is_own ? own_code(image) : mapping->code,
                                place.address + mapping->bias);
 }
 
-static bool add_function(struct gatherer *gatherer, const struct record_function *record,
-                         size_t bytes)
+static bool add_function(struct image *image, const struct record_function *record, size_t bytes)
 {
     if (!holds_string(record, bytes, offsetof(struct record_function, name)))
         return false;
+    struct gatherer *gatherer = image->gatherer;
     struct module *module = module_code(gatherer, NULL, NULL, NULL)->module;
+    const struct instruction *known = instruction_index_find(module->index, record->address);
+    if (known && !g_str_equal(known->function->linked_name, record->name))
+        module = own_code(image)->module;
+    int_map_get(&image->named, record->address);
     profile_instruction(gatherer->profile,
                         profile_function(gatherer->profile, module, record->start, record->name),
                         record->address);
@@ -419,7 +449,7 @@ static bool put(struct gatherer *gatherer, uint32_t number, enum record_kind kin
     case RECORD_COST:
         return image && (is_dropped(gatherer, image) || add_cost(image, record, bytes));
     case RECORD_FUNCTION:
-        return image && add_function(gatherer, record, bytes);
+        return image && add_function(image, record, bytes);
     case RECORD_CODE:
         return image && add_code(image, record, bytes);
     case RECORD_THREAD:

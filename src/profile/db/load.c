@@ -244,7 +244,7 @@ static struct module *find_module(const struct loader *loader, const char *path,
         if (g_strcmp0(module->build_id, build_id) != 0 ||
             (!build_id && g_strcmp0(module->path, path) != 0))
             continue;
-        if (build_id || !path ||
+        if (build_id ||
             (!g_ptr_array_find(loader->modules, module, NULL) && has_code_of(loader, module)))
             return module;
     }

@@ -5,7 +5,7 @@
 
 #include "ledger/attribution.h"
 #include "record/code/code_file.h"
-#include "record/code/jit_names.h"
+#include "record/code/jit_map.h"
 #include "record/estimate/modelled_costs.h"
 #include "record/image/kernel_time.h"
 #include "window/isa/stack_sample.h"

@@ -4,6 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef TURNS
+#define TURNS 400000000
+#endif
+
 int main(int argc, char **argv)
 {
     /* 1: imul %rax, %rax; dec %rdi; jnz 1b; ret */
@@ -23,6 +27,6 @@ int main(int argc, char **argv)
             return 1;
         puts(path);
     }
-    ((void (*)(long))code)(400000000);
+    ((void (*)(long))code)(TURNS);
     return 0;
 }

@@ -1,49 +1,13 @@
-#include "record/code/jit_names.h"
-
-#include "window/proc/proc.h"
+#include "symbols/jit/jit_names.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONGEST_LINE = 2048 };
-
-struct jit_map {
-    int folder; /* its /tmp, if that is not ours; else -1 */
-    pid_t pid;  /* that it knows itself by */
-    uid_t owner;
-};
-
-static int open_other_tmp(pid_t tid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/root/tmp", tid);
-    struct stat ours, its;
-    bool is_ours = stat("/tmp", &ours) == 0 && stat(path, &its) == 0 && ours.st_dev == its.st_dev &&
-                   ours.st_ino == its.st_ino;
-    return is_ours ? -1 : open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
-
-struct jit_map *jit_map_find(pid_t pid)
-{
-    g_autofree char *status = proc_read(pid, "status");
-    struct jit_map *map = g_new(struct jit_map, 1);
-    *map = (struct jit_map){open_other_tmp(proc_live_thread(pid)), pid,
-                            status ? proc_number(status, "Uid:", 10) : geteuid()};
-    /* The last of these is of the innermost namespace. */
-    char *ids = (char *)proc_field(status, "NStgid:");
-    while (ids && *ids == '\t')
-        map->pid = (pid_t)g_ascii_strtoll(ids, &ids, 10);
-    return map;
-}
-
-void jit_map_free(struct jit_map *map)
-{
-    if (map->folder >= 0)
-        close(map->folder);
-    g_free(map);
-}
 
 static void clear_name(void *name)
 {

@@ -1,6 +1,6 @@
 /* Names from /tmp/perf-PID.map, which a JIT writes when asked: "START SIZE NAME", in hex. */
-#ifndef LINEFILL_RECORD_CODE_JIT_NAMES_H
-#define LINEFILL_RECORD_CODE_JIT_NAMES_H
+#ifndef LINEFILL_SYMBOLS_JIT_JIT_NAMES_H
+#define LINEFILL_SYMBOLS_JIT_JIT_NAMES_H
 
 #include <glib.h>
 #include <stdint.h>
@@ -13,11 +13,11 @@ struct jit_name {
     uint64_t samples;
 };
 
-struct jit_map;
-
-/* Where a live process would keep its map. That can be read even after its container has gone. */
-struct jit_map *jit_map_find(pid_t pid);
-void jit_map_free(struct jit_map *map);
+struct jit_map {
+    int folder; /* its /tmp, if that is not ours; else -1 */
+    pid_t pid;  /* that it knows itself by */
+    uid_t owner;
+};
 
 /* An array of struct jit_name that frees its names. */
 GArray *jit_names_new(void);
