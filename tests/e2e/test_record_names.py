@@ -290,6 +290,7 @@ def test_frame_pointers_lead_past_the_copied_stack(linefill, build, needs_perf, 
     assert "[callers unknown]" in hottest_path(linefill)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("crowd", [("threads", 2000), ("processes", 1000)], ids=lambda it: it[0])
 def test_a_crowd_loses_no_samples(linefill, build, needs_perf, crowd):
     """The crowd is favoured, since a recent kernel would be fair to the reader of an equal one."""
@@ -318,7 +319,7 @@ def test_the_advice_on_lost_samples_fits_their_cause(linefill, build, needs_perf
     if 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] < locked:
         pytest.skip("it may not lock 8 MiB")
     report = record(linefill, "--samples-only", "sh", "-c",
-                    'kill -STOP $PPID; timeout 1.5 "$0" serve; kill -CONT $PPID; "$0"',
+                    'kill -STOP $PPID; (ulimit -t 1; "$0" serve); kill -CONT $PPID; "$0"',
                     build(NAMED), under=NO_PRIVILEGE,
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (locked,) * 2))
     note, = noted(report, "no room")
