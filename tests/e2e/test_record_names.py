@@ -296,7 +296,7 @@ def test_a_crowd_loses_no_samples(linefill, build, needs_perf, crowd):
     """The crowd is favoured, since a recent kernel would be fair to the reader of an equal one."""
     if subprocess.run(["nice", "-n", "-1", "true"], capture_output=True).stderr:
         pytest.skip("it may not raise its priority")
-    report = record(linefill, "-F", 1000, "nice", "-n", -12,
+    report = record(linefill, "-F", 1000, "nice", "-n", -8,
                     build("tests/programs/record/crowd.c"), *crowd, 1.5)
     assert report["total"]["samples"] > 0.7 * 1000 * float(report["stdout"])
     assert report["complete"] and ranked(report)[0] == "spin"
