@@ -31,6 +31,7 @@ enum stream_type {
     STREAM_NOTICE,       /* argument: an enum notice. struct stream_notice */
     STREAM_FLUSH_ALL,    /* argument: OP_CLEAN or OP_INVALIDATE, for every line of every cache */
     STREAM_SIGNAL, /* the handler's first stack pointer, and the address that was interrupted */
+    STREAM_THREAD_NAME, /* argument: a thread. Its name, as text */
 };
 
 enum { STREAM_MAX_PAYLOAD = 2047 }; /* words */
@@ -79,6 +80,7 @@ struct stream_range {
 enum {
     MAPPED_CODE = 1,
     MAPPED_ZEROED = 2, /* private and anonymous: reads see the zero page until it is written */
+    MAPPED_COPY = 4,   /* nothing new is mapped: the range holds the text that the file had there */
 };
 
 struct stream_map {
