@@ -454,20 +454,33 @@ static void test_avx512_is_translated(void **state)
                 gather.element_bytes == 4 && gather.scale == 4);
 }
 
+static void test_an_access_of_unknown_size_ends_a_window(void **state)
+{
+    static const uint8_t tileloadd[] = {0xc4, 0xe2, 0x7b, 0x4b, 0x04, 0x08},
+                         ldtilecfg[] = {0xc4, 0xe2, 0x78, 0x49, 0x00};
+    struct x86_instruction instruction;
+    x86_decode(&instruction, 0, tileloadd, sizeof tileloadd);
+    assert_int_equal(instruction.flow, FLOW_UNKNOWN);
+    x86_decode(&instruction, 0, ldtilecfg, sizeof ldtilecfg);
+    assert_int_not_equal(instruction.flow, FLOW_UNKNOWN);
+}
+
 int main(void)
 {
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child, NULL);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_gzip),
-                                       cmocka_unit_test(test_python),
-                                       cmocka_unit_test(test_bash),
-                                       cmocka_unit_test(test_rare_forms),
-                                       cmocka_unit_test(test_a_long_rep_goes_in_steps),
-                                       cmocka_unit_test(test_gathers),
-                                       cmocka_unit_test(test_avx512),
-                                       cmocka_unit_test(test_avx512_is_translated)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_gzip),
+        cmocka_unit_test(test_python),
+        cmocka_unit_test(test_bash),
+        cmocka_unit_test(test_rare_forms),
+        cmocka_unit_test(test_a_long_rep_goes_in_steps),
+        cmocka_unit_test(test_gathers),
+        cmocka_unit_test(test_an_access_of_unknown_size_ends_a_window),
+        cmocka_unit_test(test_avx512),
+        cmocka_unit_test(test_avx512_is_translated)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
 

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -27,10 +28,10 @@ struct ring_reader {
     int round_ms;
     pthread_t thread;
     int stop, program; /* an eventfd and a pidfd, each of which ends a round early */
-    GMutex lock;       /* of the rest */
+    atomic_size_t backlog_bytes;
+    GMutex lock; /* of the rest */
     GCond has_read;
     GPtrArray *records;
-    size_t backlog_bytes;
     int64_t read_us, taken_us;
 };
 
@@ -72,24 +73,36 @@ static size_t empty_rings(GArray *rings, GPtrArray *records, size_t backlog_byte
     return bytes;
 }
 
+/* Never waits for the lock, whose holder may get no CPU for seconds. */
+static void hand_over(struct ring_reader *reader, GPtrArray **records, int64_t read_us)
+{
+    if (!g_mutex_trylock(&reader->lock))
+        return;
+    g_ptr_array_extend_and_steal(reader->records, *records);
+    *records = g_ptr_array_new();
+    reader->read_us = read_us;
+    g_mutex_unlock(&reader->lock);
+    g_cond_signal(&reader->has_read);
+}
+
+/* Returns the records that it has not handed over. */
 static void *read_rings(void *data)
 {
     struct ring_reader *reader = data;
+    GPtrArray *records = g_ptr_array_new();
     ask_to_run_promptly();
     struct pollfd events[] = {{reader->stop, .events = POLLIN},
                               {reader->program, .events = POLLIN}};
     while (!events[0].revents) {
         poll(events, G_N_ELEMENTS(events), reader->round_ms);
         events[1].fd = events[1].revents ? -1 : events[1].fd;
-        g_mutex_lock(&reader->lock);
-        reader->read_us = g_get_monotonic_time();
-        guint first = reader->records->len;
-        reader->backlog_bytes += empty_rings(reader->rings, reader->records, reader->backlog_bytes);
-        file_catcher_look(reader->catcher, reader->records, first);
-        g_cond_signal(&reader->has_read);
-        g_mutex_unlock(&reader->lock);
+        int64_t read_us = g_get_monotonic_time();
+        guint first = records->len;
+        reader->backlog_bytes += empty_rings(reader->rings, records, reader->backlog_bytes);
+        file_catcher_look(reader->catcher, records, first);
+        hand_over(reader, &records, read_us);
     }
-    return NULL;
+    return records;
 }
 
 static void free_reader(struct ring_reader *reader)
@@ -146,8 +159,10 @@ int64_t ring_reader_take(struct ring_reader *reader, GPtrArray *records)
 void ring_reader_stop(struct ring_reader *reader, GPtrArray *records)
 {
     eventfd_write(reader->stop, 1);
-    pthread_join(reader->thread, NULL);
-    empty_rings(reader->rings, reader->records, 0);
+    void *rest;
+    pthread_join(reader->thread, &rest);
     g_ptr_array_extend_and_steal(records, reader->records);
+    g_ptr_array_extend_and_steal(records, rest);
+    empty_rings(reader->rings, records, 0);
     free_reader(reader);
 }

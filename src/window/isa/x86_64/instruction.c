@@ -118,7 +118,9 @@ static void read_operands(struct x86_instruction *instruction)
         note_gpr(instruction, operand->mem.index);
         if (operand->mem.base == ZYDIS_REGISTER_RIP)
             instruction->rip_relative = operand;
-        if (operand->mem.base == ZYDIS_REGISTER_EIP)
+        /* A tile's rows and their length are in a configuration that no trace holds. */
+        if (operand->mem.base == ZYDIS_REGISTER_EIP ||
+            (decoded->meta.category == ZYDIS_CATEGORY_AMX_TILE && operand->size == 0))
             instruction->flow = FLOW_UNKNOWN;
         if (is_accessed(instruction, i, ZYDIS_OPERAND_ACTION_MASK_READ))
             add_access(instruction, i, read_kind(decoded));
