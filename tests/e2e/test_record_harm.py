@@ -136,6 +136,8 @@ def memory_of(pid):
 @pytest.mark.parametrize("pages", ["small", "huge"])
 def test_a_service_keeps_its_pages_and_takes_no_fault(linefill, build, pages):
     words = [build(f"{PROGRAMS}/table.c"), pages]
+    with open(words[0], "rb") as program:
+        os.fsync(program.fileno())  # or its own pages are dirty until they are written back
     with subprocess.Popen(words, stdout=subprocess.PIPE) as service:
         try:
             service.stdout.readline()
