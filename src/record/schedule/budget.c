@@ -2,8 +2,9 @@
 
 #include "window/source.h"
 
-/* The costs are estimates, so a part of the share is never spent. */
-static const double USABLE = 0.75;
+/* The costs are estimates, so a part of the share is never spent. A service, whose clients wait for
+ * it, loses more than the time that it is denied. */
+static const double USABLE = 0.75, USABLE_ATTACHED = 0.6;
 
 /* Savings are bounded, so that a quiet hour does not pay for a minute of windows. */
 static const double SAVED_SECONDS = 2, LEAST_CAPACITY_SECONDS = 0.18;
@@ -31,8 +32,9 @@ static double capacity(const struct budget *budget)
 
 void budget_earn(struct budget *budget, double elapsed_seconds)
 {
+    double usable = budget->is_attached ? USABLE_ATTACHED : USABLE;
     budget->balance =
-        MIN(budget->balance + USABLE * budget->share * elapsed_seconds, capacity(budget));
+        MIN(budget->balance + usable * budget->share * elapsed_seconds, capacity(budget));
 }
 
 void budget_charge(struct budget *budget, double lost_seconds)
