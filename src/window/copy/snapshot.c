@@ -13,6 +13,7 @@ enum {
     FAULT_AROUND_PAGES = 16, /* of constants, as the kernel's own */
     DENSITY = 4,             /* a fault costs as much as reading several pages more */
     MOST_STRIDES_AHEAD = 64,
+    FAULTS_TO_FIND_STRIDE = 8,
     MOST_MAPPINGS_US = 1000, /* that reading them again may add to a pause */
     MOST_LATE_READS = 5000,  /* of a mapping: down a column of a large matrix, and back */
     FIRST_COMPARISONS = 32,  /* before a mapping is taken to stay as it was */
@@ -23,6 +24,7 @@ enum {
 struct mapping_use {
     uint64_t last_address, stride; /* of its faults */
     unsigned strides_ahead;
+    unsigned irregular_faults; /* in a row */
     /* Pages that were read earlier are compared with the program's, a few at a time. */
     guint next_run;
     unsigned compared, changed, late_reads;
@@ -188,15 +190,17 @@ static void read_pages(struct snapshot *snapshot, const struct vma *vma, uint64_
 }
 
 /* The largest aligned part of the group that is densely used, but at least a few pages; or all of
- * it next to a full one. */
+ * it next to a full one. It is at least a few pages where no stride says which are wanted. */
 static uint64_t pages_around(const struct snapshot *snapshot, const struct vma *vma,
-                             uint64_t address)
+                             const struct mapping_use *use, uint64_t address)
 {
     if (!~held_in_group(snapshot, address - GROUP_BYTES) ||
         !~held_in_group(snapshot, address + GROUP_BYTES))
         return UINT64_MAX;
     uint64_t held = held_in_group(snapshot, address), page = address / PAGE_BYTES % GROUP_PAGES;
-    unsigned least = is_constant(vma) ? FAULT_AROUND_PAGES : DENSITY;
+    unsigned least = is_constant(vma)                                 ? FAULT_AROUND_PAGES
+                     : use->irregular_faults >= FAULTS_TO_FIND_STRIDE ? DENSITY
+                                                                      : 1;
     for (unsigned count = GROUP_PAGES;; count /= DENSITY) {
         uint64_t part = bits_between(page - page % count, page - page % count + count);
         if (count == least || (unsigned)__builtin_popcountll(held & part) * DENSITY >= count)
@@ -225,6 +229,7 @@ static void read_ahead(struct snapshot *snapshot, const struct vma *vma, uint64_
     struct mapping_use *use = use_of(snapshot, vma);
     bool repeats = address - use->last_address == use->stride;
     use->strides_ahead = repeats ? MIN(2 * use->strides_ahead + 1, MOST_STRIDES_AHEAD) : 0;
+    use->irregular_faults = repeats ? 0 : use->irregular_faults + 1;
     use->stride = address - use->last_address;
     for (unsigned i = 0;
          i < use->strides_ahead && address + use->stride - vma->start < vma->end - vma->start;
@@ -241,7 +246,7 @@ static bool read_around(struct snapshot *snapshot, const struct vma *vma, uint64
     if (snapshot_page(snapshot, address))
         return false;
     read_pages(snapshot, vma, address - address % GROUP_BYTES,
-               pages_around(snapshot, vma, address));
+               pages_around(snapshot, vma, use_of(snapshot, vma), address));
     read_ahead(snapshot, vma, address);
     return snapshot_page(snapshot, address);
 }
