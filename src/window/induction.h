@@ -14,6 +14,9 @@ struct induction_variable {
     double step;      /* for each instruction */
 };
 
+/* In place of an address: see kernel_counts.h. */
+enum { COUNT_OF_PAGE_FAULTS, COUNT_OF_TRANSFERS };
+
 enum { INDUCTION_READINGS = 4 };
 
 struct induction_reading {

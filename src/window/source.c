@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "window/copy/replay.h"
 #include "window/induction.h"
+#include "window/kernel_counts.h"
 #include "window/pause.h"
 #include "window/proc/proc.h"
 #include "window/proc/ptrace_access.h"
@@ -169,6 +170,7 @@ static void run_replay(struct window_source *source, struct window_replay *repla
         induction_search_note(&tracing.search, replay->copy.pid, footprint,
                               replay->threads->turn->instructions, true);
         window->induction_variables = induction_search_finish(&tracing.search, footprint);
+        kernel_counts_add(window->induction_variables, replay, footprint);
     }
     if (may_move)
         sched_setaffinity(0, sizeof allowed, &allowed);

@@ -35,6 +35,13 @@ def test_a_counter_in_memory_gives_the_rate_even_without_perf_event(linefill, bu
     assert report["windows"]["rate_measured"] > 0.5
 
 
+@pytest.mark.alone
+@pytest.mark.parametrize("loop", ["faulting", "reading"])
+def test_the_kernels_counts_give_the_rate_of_a_loop_that_keeps_entering_it(linefill, build, loop):
+    done, report = record(linefill, *SLOW_MODEL, build(PROGRAM), loop)
+    assert 0.67 < report["total"]["instructions"] / int(done.stdout) < 1.5
+
+
 def test_a_divide_before_a_join_gets_its_time(linefill, build):
     rows = record(linefill, build(PROGRAM), "join", by="instruction")[1]["rows"]
     load = next(row for row in rows if row["function"] == "join" and row["loads"])

@@ -3,22 +3,26 @@
 #include "record/schedule/coverage.h"
 #include "window/induction.h"
 #include "window/proc/memory.h"
+#include "window/proc/proc.h"
 
 #include <string.h>
 
 enum {
     INTERVAL_SAMPLES = 8,
     FEWEST_INTERVALS = 4, /* noise rises so many times running once in 120 */
-    INTERVALS_PER_FAULT = 4,
+    INTERVALS_PER_LAPSE = 4,
 };
 
 static const double MOSTLY_INSIDE = 0.7;
+/* Of user time, for each. Fewer page faults may as well come from other code, or be of huge pages.
+ */
+static const double MOST_SECONDS_PER_PAGE = 5e-6;
 static const double AGREEMENT = 1.3; /* between two rates, from a window that is a little unusual */
 
 struct variable {
     struct induction_variable found;
     struct window_pace sum;
-    unsigned intervals, faults; /* in which it advanced, and in which it went back or leapt */
+    unsigned intervals, lapses; /* in which it advanced, and in which it went back or leapt */
 };
 
 /* The end of an interval, whose samples come a little later. */
@@ -89,13 +93,13 @@ struct window_pace *rate_meter_result(const struct rate_meter *meter)
 
 static bool is_given_up(const struct variable *variable)
 {
-    return variable->faults > 1 + variable->intervals / INTERVALS_PER_FAULT;
+    return variable->lapses > 1 + variable->intervals / INTERVALS_PER_LAPSE;
 }
 
 /* 0 if it cannot be trusted. */
 static double rate_of(const struct variable *variable)
 {
-    return variable->intervals >= FEWEST_INTERVALS * MAX(variable->faults, 1)
+    return variable->intervals >= FEWEST_INTERVALS * MAX(variable->lapses, 1)
                ? (double)variable->sum.instructions / variable->sum.seconds
                : 0;
 }
@@ -127,11 +131,15 @@ static void add_interval(struct rate_meter *meter, const struct reading *from,
         return;
     for (unsigned i = 0; i < meter->count; i++) {
         struct variable *variable = &meter->variables[i];
-        double instructions = (int32_t)(to->values[i] - from->values[i]) / variable->found.step;
-        if (instructions == 0 || is_given_up(variable))
+        int32_t change = (int32_t)(to->values[i] - from->values[i]);
+        double instructions = change / variable->found.step;
+        bool is_still = variable->found.address == COUNT_OF_PAGE_FAULTS
+                            ? change * MOST_SECONDS_PER_PAGE < seconds
+                            : change == 0;
+        if (is_still || is_given_up(variable))
             continue;
         if (instructions < 0 || instructions > meter->most_a_second * seconds) {
-            variable->faults++;
+            variable->lapses++;
         } else {
             variable->intervals++;
             variable->sum.instructions += (uint64_t)instructions;
@@ -167,24 +175,50 @@ bool rate_meter_add_sample(struct rate_meter *meter, const struct timed_sample *
     return is_inside && meter->result->instructions > 0;
 }
 
-bool rate_meter_poll(struct rate_meter *meter, int64_t now_us)
+static uint32_t transfers_of(pid_t pid)
 {
-    if (meter->samples < INTERVAL_SAMPLES)
-        return true;
+    struct proc_transfers transfers = {0};
+    uint32_t calls = 0;
+    proc_transfers(pid, &transfers);
+    for (enum transfer_kind kind = 0; kind < TRANSFER_KINDS; kind++)
+        calls += transfers.calls[kind];
+    return calls;
+}
+
+/* False if there is none to read, or its memory has gone. */
+static bool read_variables(const struct rate_meter *meter, uint32_t *values)
+{
     uint8_t line[FOOTPRINT_LINE_BYTES];
     uint64_t line_address = 0;
+    bool has_any = false;
     for (unsigned i = 0; i < meter->count; i++) {
         uint64_t address = meter->variables[i].found.address, offset = address % sizeof line;
         if (is_given_up(&meter->variables[i]))
             continue;
-        if (line_address != address - offset &&
-            !proc_memory_peek(&meter->memory, line_address = address - offset, line, sizeof line))
+        has_any = true;
+        if (address == COUNT_OF_PAGE_FAULTS)
+            values[i] = proc_usage(meter->pid).faults;
+        else if (address == COUNT_OF_TRANSFERS)
+            values[i] = transfers_of(meter->pid);
+        else if (line_address == address - offset ||
+                 proc_memory_peek(&meter->memory, line_address = address - offset, line,
+                                  sizeof line))
+            memcpy(&values[i], line + offset, sizeof *values);
+        else
             return false;
-        memcpy(&meter->next->values[i], line + offset, sizeof(uint32_t));
     }
+    return has_any;
+}
+
+bool rate_meter_poll(struct rate_meter *meter, int64_t now_us)
+{
+    if (meter->samples < INTERVAL_SAMPLES)
+        return true;
+    if (!read_variables(meter, meter->next->values))
+        return false;
     meter->next->time_us = now_us;
     g_queue_push_tail(&meter->readings, meter->next);
     meter->next = reading_new(meter);
     meter->samples = 0;
-    return line_address != 0;
+    return true;
 }

@@ -1,14 +1,19 @@
 /* Programs whose instructions or time are known: accounts MODE.
  *   forwarding  a loop of 4 instructions that waits for a store, and prints how many it ran
  *   counted     the same, with its counter in memory
+ *   faulting    fills new memory, and prints the same
+ *   reading     reads a byte at a time, and prints the same
  *   join        a divide on one of two paths, just before they join
  *   children    many children, each too short for a sample
  *   settings    prints the signals that it has blocked and ignored, and its limit of files */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,6 +40,34 @@ __attribute__((noinline)) static void counted(void)
                      : "r"(cells)
                      : "memory");
     printf("%ld\n", 4L * TURNS);
+}
+
+__attribute__((noinline)) static void faulting(void)
+{
+    enum { BYTES = 64 << 20, ROUNDS = 60 };
+    for (int round = 0; round < ROUNDS; round++) {
+        char *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(pages, BYTES, MADV_NOHUGEPAGE);
+        long left = BYTES;
+        __asm__ volatile("1: movq %0, -8(%1,%0); subq $8, %0; jnz 1b"
+                         : "+r"(left)
+                         : "r"(pages)
+                         : "memory");
+        munmap(pages, BYTES);
+    }
+    printf("%ld\n", 3L * ROUNDS * (BYTES / 8));
+}
+
+__attribute__((noinline)) static void reading(void)
+{
+    enum { READS = 3000000, SPINS = 100 };
+    long left = READS;
+    __asm__ volatile(
+        "1: movl %4, %%eax; syscall; movl %5, %%ecx; 2: decl %%ecx; jnz 2b; decq %0; jnz 1b"
+        : "+b"(left)
+        : "D"(open("/dev/zero", O_RDONLY)), "S"(cells), "d"(1L), "i"(SYS_read), "i"(SPINS)
+        : "rax", "rcx", "r11", "memory");
+    printf("%ld\n", (5L + 2 * SPINS) * READS);
 }
 
 __attribute__((noinline)) static void join(void)
@@ -75,6 +108,8 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     (!strcmp(mode, "forwarding") ? forwarding
      : !strcmp(mode, "counted")  ? counted
+     : !strcmp(mode, "faulting") ? faulting
+     : !strcmp(mode, "reading")  ? reading
      : !strcmp(mode, "join")     ? join
      : !strcmp(mode, "children") ? children
                                  : settings)();

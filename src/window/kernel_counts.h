@@ -1,0 +1,13 @@
+/* The kernel counts a process's page faults, and its reads and writes. Where a window has many of
+ * those, such a count serves as an induction variable. */
+#ifndef LINEFILL_WINDOW_KERNEL_COUNTS_H
+#define LINEFILL_WINDOW_KERNEL_COUNTS_H
+
+#include "window/copy/replay.h"
+#include "window/footprint.h"
+
+/* To an array of struct induction_variable, after a replay of one thread. */
+void kernel_counts_add(GArray *variables, const struct window_replay *replay,
+                       const struct footprint *footprint);
+
+#endif
