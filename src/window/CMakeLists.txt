@@ -4,7 +4,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   target_sources(linefill_window PRIVATE ${tracing})
   set(not_built unsupported.c)
 else()
-  set(not_built kernel_counts.c pause.c pace.c ptrace_sampler.c source.c)
+  set(not_built kernel_counts.c pause.c pace.c source.c)
 endif()
 set_source_files_properties(${not_built} PROPERTIES HEADER_FILE_ONLY ON)
 

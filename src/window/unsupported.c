@@ -1,8 +1,8 @@
 /* For a CPU that isa/ has no folder for: `record` then takes only perf's samples. */
 #include "window/calls/call_trace.h"
 #include "window/isa/system_calls.h"
-#include "window/ptrace_sampler.h"
 #include "window/source.h"
+#include "window/tracee/ptrace_sampler.h"
 
 const struct frame_registers frame_registers;
 

@@ -1,7 +1,7 @@
 #include "record/sampling/polling_sampler.h"
 
 #include "window/proc/proc.h"
-#include "window/ptrace_sampler.h"
+#include "window/tracee/ptrace_sampler.h"
 
 enum {
     MOST_HERTZ = 499,

@@ -1,4 +1,4 @@
-#include "window/ptrace_sampler.h"
+#include "window/tracee/ptrace_sampler.h"
 
 #include "window/proc/mappings.h"
 #include "window/proc/proc.h"

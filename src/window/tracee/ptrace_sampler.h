@@ -1,6 +1,6 @@
 /* Samples threads through ptrace, where perf_event is forbidden. */
-#ifndef LINEFILL_WINDOW_PTRACE_SAMPLER_H
-#define LINEFILL_WINDOW_PTRACE_SAMPLER_H
+#ifndef LINEFILL_WINDOW_TRACEE_PTRACE_SAMPLER_H
+#define LINEFILL_WINDOW_TRACEE_PTRACE_SAMPLER_H
 
 #include "window/isa/stack_sample.h"
 
