@@ -1,5 +1,6 @@
 /* Branches that are mispredicted, and calls that do little. */
 #include "model/bottleneck/planners.h"
+#include "model/timing/run_ahead.h"
 
 enum {
     LARGEST_INLINED = 24, /* instructions a call; past that, the call is a small part of the cost */
@@ -35,19 +36,13 @@ static GArray *successors_of(const struct study *study, uint32_t id, unsigned *r
     return order;
 }
 
-/* Names where each register's value comes from when the block ends: 0 if it is left alone. All
- * counters are named alike, since a compiler copies them into both arms. */
-static void name_origins(const struct code *code, uint32_t id, uint64_t *origins)
+/* 0 for a register that the block leaves alone. */
+static void name_origins(const struct code *code, uint32_t id, uint32_t *origins)
 {
-    enum { COUNTER = SLOT_FIRST_OP };
     const struct block *block = code_block(code, id);
     for (unsigned i = 0; i < block->write_count; i++) {
         struct block_write write = code_writes(code, block)[i];
-        const struct uop *uop =
-            write.slot < SLOT_FIRST_OP ? NULL : &code_uops(code, block)[write.slot - SLOT_FIRST_OP];
-        bool counts = uop && uop->kind == OP_SIMPLE && uop->sources[0] == write.reg &&
-                      uop->sources[1] == SLOT_NONE;
-        origins[write.reg] = !uop ? write.slot + 1U : COUNTER + 1 + (counts ? 0 : uop->site + 1ULL);
+        origins[write.reg] = write_origin(code, block, write);
     }
 }
 
@@ -56,7 +51,7 @@ static void select_instead(const struct study *study, struct rerun *rerun, uint3
                            const uint32_t *ways)
 {
     const struct code *code = study->code;
-    uint64_t origins[2][SLOT_FIRST_OP] = {0};
+    uint32_t origins[2][SLOT_FIRST_OP] = {0};
     name_origins(code, ways[0], origins[0]);
     name_origins(code, ways[1], origins[1]);
     unsigned last = code_block(code, id)->uop_count - 1;

@@ -74,8 +74,9 @@ static struct prefetch_run train_stride(struct prefetch_unit *prefetcher, uint32
     if (prefetcher_stride_broke(prefetcher, site, address, line))
         return (struct prefetch_run){0};
     int64_t step;
-    return advance(prefetcher_stride(prefetcher, site, address, line, &step), address, 1,
-                   prefetcher->level->prefetch_distance);
+    struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, line, &step);
+    stream->has_skipped = step != stream->step;
+    return advance(stream, address, 1 + stream->has_skipped, prefetcher->level->prefetch_distance);
 }
 
 static struct prefetch_run train_stream(struct prefetch_unit *prefetcher, uint64_t address)

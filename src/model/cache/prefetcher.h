@@ -2,7 +2,9 @@
  * were prefetched; other hits never reach it.
  *
  * - next-line asks for the lines after each of those.
- * - stride follows instructions, and starts when one has made the same step twice.
+ * - stride follows instructions, and starts when one has made the same step twice. A double step
+ *   counts as two, but not twice running: where several loads sweep one array, each is the first to
+ *   only some of its lines, and a real prefetcher also sees it hit the others.
  * - stream follows pages, and starts when two short steps in one have gone the same way.
  *
  * The last two gain on the program a little with each step, until they are `distance` ahead. */
@@ -14,8 +16,9 @@
 struct prefetch_stream {
     uint64_t last; /* the address that it last saw */
     int64_t step;
-    int32_t ahead; /* steps past `last` that have been asked for */
-    uint32_t site; /* for stride */
+    int32_t ahead : 31;       /* steps past `last` that have been asked for */
+    uint32_t has_skipped : 1; /* for stride: its last move was a double step */
+    uint32_t site;            /* for stride */
 };
 
 struct prefetch_unit {
@@ -54,6 +57,14 @@ static inline struct prefetch_stream *prefetcher_stride(const struct prefetch_un
     return stream;
 }
 
+/* Whether it is twice the stream's step, or ends two lines on where that step is one line. */
+static inline bool prefetcher_skips(const struct prefetch_stream *stream, int64_t move,
+                                    int64_t line)
+{
+    int64_t lines = (int64_t)(((stream->last + move) & -line) - (stream->last & -line));
+    return !stream->has_skipped & ((move == 2 * stream->step) | (lines == 2 * stream->step));
+}
+
 /* Does prefetcher_train's work, and returns true, in the usual case that a stride is broken. */
 static inline bool prefetcher_stride_broke(struct prefetch_unit *prefetcher, uint32_t site,
                                            uint64_t address, int64_t line)
@@ -62,7 +73,7 @@ static inline bool prefetcher_stride_broke(struct prefetch_unit *prefetcher, uin
         return false;
     int64_t step;
     struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, line, &step);
-    if ((step != 0) & (step == stream->step))
+    if ((step != 0) & ((step == stream->step) | prefetcher_skips(stream, step, line)))
         return false;
     *stream = (struct prefetch_stream){.last = address, .step = step, .site = site};
     return true;

@@ -1,10 +1,15 @@
 #include "model/timing/core.h"
 
+#include "model/timing/run_ahead.h"
+
 enum {
     /* An op that waits less than this is gone before the scheduler could fill. */
     SHORT_WAIT = 16 * TICKS_PER_CYCLE,
     /* An out-of-order front end fetches about this far ahead of dispatch. */
     FETCH_LEAD = 16 * TICKS_PER_CYCLE,
+    /* A branch that resolves sooner has waited for no more than the second level, and its wrong
+     * path gains less than the misprediction costs. */
+    LONG_WRONG_PATH = 48 * TICKS_PER_CYCLE,
     /* Timed runs of a block after which more warming teaches the predictor nothing about it. */
     OFTEN_TIMED = 500,
 };
@@ -59,7 +64,7 @@ static uint32_t oldest_place(const struct queue *queue)
 
 static ticks has_room_at(const struct queue *queue)
 {
-    return queue->leaves[oldest_place(queue)];
+    return queue_room_at(queue, 0);
 }
 
 static void enqueue(struct queue *queue, ticks leaves)
@@ -105,15 +110,18 @@ static inline bool is_slow(struct pass *pass, enum level level, uint32_t site, t
     if (LIKELY(!is_own && !pending))
         return false;
 
-    struct observer observer = {counts_waits(pass->batch->counts, site), pass->sample.weight};
+    struct observer observer = {counts_waits(pass->batch->counts, site), pass->sample.weight,
+                                pass->sample.group};
     *slow = (struct slow_access){
         .start = start, .site = site, .access = pass->access - 1, .is_own = is_own};
-    if (is_own) {
-        double before = observer.waits->miss_latency;
+    struct early_load *early = &pass->core->early.loads[slow->access % EARLY_LOADS];
+    if (is_own && early->end) {
+        slow->start = early->start;
+        slow->delivery = early->delivery;
+        pass->event = g_steal_pointer(&early->end);
+    } else if (is_own) {
         slow->delivery =
             memory_timing_access(memory, &pass->event, level, address, start, observer);
-        observer.waits->replicates.base[pass->sample.group] +=
-            (observer.waits->miss_latency - before) * (1 - 1 / observer.weight);
     } else {
         observer.waits->merged[level] += observer.weight;
         slow->delivery = *pending;
@@ -318,9 +326,13 @@ static struct block_timing *timing_of(const struct pass *pass, uint32_t id)
     return SPARSE_GET(&pass->batch->counts->block_timings, struct block_timing, id);
 }
 
-static void recover(struct pass *pass)
+static void recover(struct pass *pass, uint32_t place)
 {
     struct core *core = pass->core;
+    if (core->resolved > pass->dispatched + LONG_WRONG_PATH && !core->spec->in_order &&
+        core->spec->speculation == SPECULATION_FILL)
+        run_ahead(core, &(struct wrong_turn){pass->code, pass->batch, pass->sample, place,
+                                             pass->access, pass->event, pass->dispatched});
     core->redirected = later(core->resolved, pass->dispatched) + core->mispredict;
     pass->dispatched = core->redirected;
     ticks bubble = later(pass->dispatched - pass->retired, 0);
@@ -330,16 +342,6 @@ static void recover(struct pass *pass)
     timing->mispredict_variance += pass->sample.weight * (pass->sample.weight - 1);
     timing->branch_ticks += bubble * pass->sample.weight;
     timing->replicates.figure[pass->sample.group] += bubble * (pass->sample.weight - 1);
-}
-
-static void write_registers(struct pass *pass, const struct block *block)
-{
-    const struct block_write *writes = code_writes(pass->code, block);
-    ticks values[SLOT_FIRST_OP];
-    for (unsigned i = 0; i < block->write_count; i++)
-        values[i] = pass->core->slots[writes[i].slot];
-    for (unsigned i = 0; i < block->write_count; i++)
-        pass->core->slots[writes[i].reg] = values[i];
 }
 
 static void time_block(struct pass *pass, uint32_t id)
@@ -360,7 +362,7 @@ static void time_block(struct pass *pass, uint32_t id)
     const struct uop *uops = code_uops(pass->code, block);
     for (unsigned i = 0; i < block->uop_count; i++)
         time_uop(pass, &uops[i], &core->slots[SLOT_FIRST_OP + i]);
-    write_registers(pass, block);
+    slots_write_registers(core->slots, pass->code, block);
 
     struct block_timing *timing = timing_of(pass, id);
     timing->runs += pass->sample.weight;
@@ -375,6 +377,8 @@ __attribute__((flatten)) void core_time(struct core *core, const struct code *co
 {
     batch->events[batch->event_count].access = UINT16_MAX;
     batch->seldom_timed = 0;
+    core->early.barren_until = 0;
+    core->early.knows_selected = false;
     struct pass pass = {.core = core,
                         .code = code,
                         .batch = batch,
@@ -384,7 +388,7 @@ __attribute__((flatten)) void core_time(struct core *core, const struct code *co
                         .retired = core->retired};
     for (uint32_t i = 0; i < batch->block_count; i++) {
         if (batch->mispredicted[i])
-            recover(&pass);
+            recover(&pass, i);
         time_block(&pass, batch->blocks[i]);
         batch->progress[i] =
             (struct progress){pass.retired - core->retired, pass.stalled, pass.access};

@@ -11,8 +11,9 @@
  * so do lines of code that miss. With ordered loads, a load also waits for the address of every
  * older store. Otherwise it does so for `store_wait` runs after it has overtaken a store to its own
  * word, as the memory dependence predictors of real cores make it. After a mispredicted branch
- * nothing enters until it has resolved. Nor does it after a machine clear, when another core takes
- * a line from under loads that are in flight, until all older instructions have retired.
+ * nothing enters until it has resolved, though misses may start early (run_ahead.h). Nor does it
+ * after a machine clear, when another core takes a line from under loads that are in flight, until
+ * all older instructions have retired.
  *
  * Time is charged as instructions retire, to the oldest unfinished one. The part by which a load is
  * later than a hit is its stall. While the store queue is full, the stall is the store's that
@@ -23,13 +24,35 @@
 #include "model/timing/memory_timing.h"
 #include "model/timing/recent_stores.h"
 
-enum { STORE_WAITS = 1024 };
+enum { STORE_WAITS = 1024, EARLY_LOADS = 512 };
 
 /* The times at which the last `size` users of a queue left it. */
 struct queue {
     uint32_t size;
     uint32_t next;
     ticks leaves[MACHINE_MAX_WINDOW];
+};
+
+/* When it has room for one entry after `more` others. */
+static inline ticks queue_room_at(const struct queue *queue, uint32_t more)
+{
+    return queue->leaves[(queue->next + more - queue->size) % MACHINE_MAX_WINDOW];
+}
+
+/* Misses that were started on a wrong path; see run_ahead.h. */
+struct early_loads {
+    struct early_load {
+        const struct event *end; /* of its events; NULL once the load itself has run */
+        ticks start;
+        struct delivery delivery;
+    } loads[EARLY_LOADS]; /* by the access's place in its batch */
+
+    /* Of the current batch. */
+    uint32_t barren_until; /* the blocks before this place had no miss to start */
+    bool knows_selected;
+    unsigned selected_count;
+    uint8_t selected[SLOT_FIRST_OP]; /* the registers whose values branches select */
+    ticks slots[SLOT_FIRST_OP + MAX_UOPS];
 };
 
 /* An access that took longer than a hit. */
@@ -67,7 +90,20 @@ struct core {
     uint8_t store_waits[STORE_WAITS]; /* by a load's site: the runs for which it is yet to wait */
     ticks slots[SLOT_FIRST_OP + MAX_UOPS];
     struct memory_timing memory;
+    struct early_loads early;
 };
+
+/* At a block's end, its registers take their new values all at once. */
+static inline void slots_write_registers(ticks *slots, const struct code *code,
+                                         const struct block *block)
+{
+    const struct block_write *writes = code_writes(code, block);
+    ticks values[SLOT_FIRST_OP];
+    for (unsigned i = 0; i < block->write_count; i++)
+        values[i] = slots[writes[i].slot];
+    for (unsigned i = 0; i < block->write_count; i++)
+        slots[writes[i].reg] = values[i];
+}
 
 /* How much of the run a timed batch stands for. */
 struct sample {

@@ -333,6 +333,7 @@ struct delivery memory_timing_access(struct memory_timing *memory, const struct 
     ticks time = start;
     struct delivery slowest = {.source = below(memory, first), .in_flight = 1};
     bool has_missed = false;
+    double before = observer.waits->miss_latency;
     for (uint16_t access = (*event)->access; (*event)->access == access; ++*event) {
         const struct event *e = *event;
         observer.waits->miss_latency += observer.weight * e->miss_latency;
@@ -363,5 +364,7 @@ struct delivery memory_timing_access(struct memory_timing *memory, const struct 
     slowest.time = later(slowest.time, as_hit);
     slowest.walking = time - start;
     observer.waits->events++;
+    observer.waits->replicates.base[observer.group] +=
+        (observer.waits->miss_latency - before) * (1 - 1 / observer.weight);
     return slowest;
 }

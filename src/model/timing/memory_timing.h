@@ -88,6 +88,7 @@ struct memory_timing {
 struct observer {
     struct waits *waits;
     double weight;
+    unsigned group; /* of the replicates */
 };
 
 /* `memory` starts as zeros. */

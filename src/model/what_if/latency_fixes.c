@@ -63,28 +63,6 @@ static void prefetch_ahead(const struct subject *subject, struct change *change,
     }
 }
 
-/* The model overlaps only the misses between one mispredicted branch and the next. A real core runs
- * on down the wrong path, where addresses that are known early are the right ones all the same, and
- * so overlaps as many as its window and its buffers hold. */
-static double hidden_by_wrong_paths(const struct subject *subject)
-{
-    const struct machine *machine = subject->code->machine;
-    const struct excerpt *excerpt = subject->excerpt;
-    double iterations = subject->summary->count, instructions = 0, latency = 0;
-    uint32_t mispredicts = count_mispredicts(excerpt);
-    if (machine->core.speculation != SPECULATION_FILL || machine->core.in_order || !mispredicts)
-        return 0;
-    for (uint32_t place = 0; place < excerpt->block_count; place++)
-        instructions += code_layout(subject->code, excerpt->blocks[place])->instructions;
-    for (uint32_t i = 0; i < excerpt->event_count; i++)
-        latency += excerpt->events[i].type == EVENT_DEMAND ? excerpt->events[i].miss_latency : 0;
-    double stall = fmax((double)excerpt_whole(excerpt)->stalled / TICKS_PER_CYCLE, 1);
-    double modelled = fmax(iterations / mispredicts, latency / stall);
-    double real = fmin(machine->core.window * iterations / instructions,
-                       machine->levels[data_level(machine)].buffers);
-    return real > modelled ? 1 - modelled / real : 0;
-}
-
 bool plan_prefetch(const struct subject *subject, struct change *change, struct fix_detail *detail)
 {
     const struct excerpt *excerpt = subject->excerpt;
@@ -92,7 +70,6 @@ bool plan_prefetch(const struct subject *subject, struct change *change, struct 
         !is_known_early(subject, subject->summary))
         return false;
     detail->after = prefetch_distance(subject);
-    change->had_already = hidden_by_wrong_paths(subject);
     for (const struct costly_access *one = excerpt->costly;
          one < excerpt->costly + excerpt->costly_count; one++)
         if (one->object == subject->main->object && one->stall > 0 &&

@@ -30,8 +30,6 @@ struct change {
     /* A moved line in a level with a lifetime was last used so many excerpts ago. */
     double reuse_time;
     ticks pace; /* the time that an excerpt takes with the change */
-    /* The share of the change's saving that a real core has without it, and the model does not. */
-    double had_already;
     /* The hot block does not wait for these registers' values from its last run. */
     bool is_cut[SLOT_FIRST_OP];
 };

@@ -94,19 +94,6 @@ static void replay_changed(struct trials *trials, struct change *change)
     replay(trials, change, trials->after);
 }
 
-/* Lengthens the times after a change, so that the speed-up is that over the real core's time. */
-static void discount(struct trials *trials, double had_already)
-{
-    double before = 0, after = 0;
-    for (uint32_t place = 0; place < trials->excerpt->block_count; place++) {
-        before += (double)trials->before[place];
-        after += (double)trials->after[place];
-    }
-    double real = before - had_already * (before - after);
-    for (uint32_t place = 0; real < before && place < trials->excerpt->block_count; place++)
-        trials->after[place] = (ticks)((double)trials->after[place] * before / real);
-}
-
 static struct prospect *prospects_of(const struct trials *trials, uint32_t object)
 {
     struct prospect *prospects = g_hash_table_lookup(trials->prospects, GUINT_TO_POINTER(object));
@@ -156,7 +143,6 @@ static void try_fixes(struct trials *trials, const struct subject *subject)
             replay(trials, NULL, trials->before);
         trials->has_baseline = true;
         replay_changed(trials, &change);
-        discount(trials, change.had_already);
         add_to_prospect(trials, &prospects[i]);
         put_trial(trials, head, trials->after);
     }
