@@ -21,6 +21,7 @@
     ROW(true_sharing_kind)                                                                         \
     ROW(allocator_kind)                                                                            \
     ROW(lock_contention_kind)                                                                      \
+    ROW(padding_kind)                                                                              \
     ROW(gather_kind)                                                                               \
     ROW(dependency_chain_kind)                                                                     \
     ROW(store_forwarding_kind)                                                                     \

@@ -23,9 +23,10 @@ static const struct finding_kind *kind_raised_by(const struct fix *fix)
 
 static bool is_same_use(const struct finding *finding, const struct fix *fix)
 {
-    return finding->object == fix->object &&
-           (finding->kind->spans_functions ||
-            finding->instruction->function == fix->instruction->function);
+    bool covers_data = finding->object == fix->object ||
+                       (finding->object && fix_spans_objects(fix->kind) && fix->after > 1);
+    return covers_data && (finding->kind->spans_functions || fix->kind == FIX_SHRINK ||
+                           finding->instruction->function == fix->instruction->function);
 }
 
 static bool answers(const struct fix *fix, const struct finding *finding)
@@ -64,16 +65,24 @@ static bool has_elements(const struct fix *fix)
            (object->type && object->element_bytes && fix->before % object->element_bytes == 0);
 }
 
+/* Then there is nothing to split off, and ordering the fields is the fix. */
+static bool leaves_only_padding(const struct fix *fix)
+{
+    uint64_t ordered = object_padding(fix->object).ordered_bytes;
+    return fix->kind == FIX_PACK && ordered && fix_used_bytes(fix) >= ordered;
+}
+
 /* The data is the user's, wherever the code is. */
 static bool can_be_made(const struct fix *fix)
 {
     if (fix->kind == FIX_SEPARATE) /* a lock's words belong together */
         return !function_is_lock(fix->instruction->function);
-    if (fix->kind == FIX_PACK)
-        return has_elements(fix);
-    bool changes_loop = fix->kind == FIX_PREFETCH ||
-                        (fix_is_for_core(fix->kind) && !fix_is_widespread(fix->kind)) ||
-                        (fix->kind == FIX_REORDER && fix->form != FORM_NODES);
+    if (fix->kind == FIX_PACK || fix->kind == FIX_CLUSTER)
+        return has_elements(fix) && !leaves_only_padding(fix);
+    bool changes_loop =
+        fix->kind == FIX_PREFETCH ||
+        (fix_is_for_core(fix->kind) && !fix_is_widespread(fix->kind) && fix->kind != FIX_ALIGN) ||
+        (fix->kind == FIX_REORDER && (fix->form == FORM_LOOPS || fix->form == FORM_TILES));
     return !changes_loop || !is_library_code(fix->instruction);
 }
 
@@ -201,6 +210,25 @@ static void place_offers(const struct examination *examination, GPtrArray *findi
         }
 }
 
+/* A template in a system header was chosen by the user, who cannot mend it but can choose another.
+ * So its fault is told, with no promise. */
+static void add_findings_in_headers(const struct examination *examination, GPtrArray *findings)
+{
+    const struct profile *profile = examination->profile;
+    for (guint i = 0; i < profile->fixes->len; i++) {
+        const struct fix *fix = profile->fixes->pdata[i];
+        if (!fix_is_for_core(fix->kind) || can_be_made(fix) ||
+            function_is_of_runtime(fix->instruction->function))
+            continue;
+        double saving = share_of_saving(examination, fix) * fix->run_saving;
+        if (saving >= LEAST_FINDING_CYCLES &&
+            speedup(time_share(examination->time, saving)) >= WORTH_A_FINDING &&
+            !finding_for(findings, fix) && !is_void(findings, fix))
+            raise_finding(examination, findings, fix)->untested_advice =
+                "Try: call this library code less often, or use another container or algorithm.";
+    }
+}
+
 /* Whether the model had its say on the finding's own remedy. Older profiles have no fixes. */
 static bool was_tested(const struct profile *profile, const struct finding *finding)
 {
@@ -230,4 +258,5 @@ void offers_add(const struct examination *examination, GPtrArray *findings)
         else if (!has_offer || !(is_tested || rule == ADVICE_GENERAL))
             finding->untested_advice = finding->kind->advice;
     }
+    add_findings_in_headers(examination, findings);
 }

@@ -6,6 +6,7 @@
 enum { MOST_PLACES = 5, FEWEST_PLACES = 3 }; /* with no finding; they fit on one screen */
 
 static const double WORTH_SHOWING = 0.01; /* of the time; half of it for the first few places */
+static const double WELL_BEYOND = 1.25;   /* times a place's time; less is within the rounding */
 static const double NOTABLE_WAIT = 0.1;   /* of a place's time */
 
 struct candidate {
@@ -99,6 +100,20 @@ static bool is_worth_showing(guint rank, double share)
                          share >= (rank < FEWEST_PLACES ? WORTH_SHOWING / 2 : WORTH_SHOWING));
 }
 
+/* Whether its time is shown already, at the line of a finding about a service. */
+static bool is_shown_at_caller(const GPtrArray *findings, const struct instruction *instruction,
+                               const struct profile *profile)
+{
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        const struct instruction *call =
+            finding->callee_cycles > 0 ? user_call_of(profile, instruction) : NULL;
+        if (call && place_equal(call, finding->instruction))
+            return true;
+    }
+    return false;
+}
+
 static GPtrArray *choose_places(const struct examination *examination, const GPtrArray *findings,
                                 enum metric order)
 {
@@ -112,7 +127,9 @@ static GPtrArray *choose_places(const struct examination *examination, const GPt
     for (guint i = 0; i < ranked->len; i++) {
         const struct candidate *candidate = &g_array_index(ranked, struct candidate, i);
         const struct finding *finding = best_finding_at(findings, candidate->instruction);
-        if (finding || is_worth_showing(i, share_of(examination->time, order, candidate->weight)))
+        if (finding ||
+            (is_worth_showing(i, share_of(examination->time, order, candidate->weight)) &&
+             !is_shown_at_caller(findings, candidate->instruction, examination->profile)))
             choose(places, finding ? finding->instruction : candidate->instruction);
     }
     return places;
@@ -182,6 +199,11 @@ static void describe(const struct examination *examination, enum metric order,
     /* Measured time ranks a place whatever it went on. */
     place->is_about_waiting = order == METRIC_STALL_CYCLES ||
                               (examination->time->is_measured && place->waiting >= NOTABLE_WAIT);
+    for (guint i = 0; i < place->findings->len; i++) {
+        struct finding *finding = place->findings->pdata[i];
+        finding->is_beyond_line =
+            (double)finding->cycles > WELL_BEYOND * (double)values[METRIC_CYCLES];
+    }
     if (place->findings->len > 0)
         return;
     place->data = place->is_about_waiting ? data_waited_for(profile, place) : NULL;
@@ -202,7 +224,9 @@ GPtrArray *places_of(const struct examination *examination, const GPtrArray *fin
     move_kernel_time_to_users(examination->kernel, places);
     for (guint i = 0; i < findings->len; i++) {
         struct finding *finding = findings->pdata[i];
-        g_ptr_array_add(find_place(places, finding->instruction)->findings, finding);
+        struct ranked_place *place = find_place(places, finding->instruction);
+        g_ptr_array_add(place->findings, finding);
+        place->cost.values[METRIC_CYCLES] += (uint64_t)finding->callee_cycles;
     }
     for (guint i = 0; i < places->len; i++)
         describe(examination, order, places->pdata[i]);

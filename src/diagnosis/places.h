@@ -1,6 +1,6 @@
 /* The few places to look at first. A place is a line, however it was inlined; with no line, a
  * function; with no symbol, an instruction. The kernel's time counts at the user's line that caused
- * it. */
+ * it, and so does that of the allocator or a lock at the line of its finding. */
 #ifndef LINEFILL_DIAGNOSIS_PLACES_H
 #define LINEFILL_DIAGNOSIS_PLACES_H
 

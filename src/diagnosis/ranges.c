@@ -21,14 +21,19 @@ static const double LEAST_LEFT = 0.001; /* of the time, so that a speed-up is fi
 static struct doubt doubt_of(const struct fix *fix)
 {
     switch (fix->kind) {
-    case FIX_PREFETCH:     /* real prefetches are dropped when buffers or walkers are busy */
-    case FIX_COMPACT_CODE: /* no layout removes every miss */
+    case FIX_PREFETCH:    /* real prefetches are dropped when buffers or walkers are busy */
+    case FIX_MATCH_STORE: /* the value's other bytes may have to be loaded and masked too */
+    case FIX_SHRINK:      /* the gain is a part of that of halving */
         return (struct doubt){WIDE, MODEL_ERROR};
-    case FIX_RECIPROCAL: /* a divisor that is a power of two needs no multiply */
-    case FIX_VECTORISE:  /* the compiler may be allowed wider vectors */
-    case FIX_POOL:       /* the callers' own code gets shorter too */
-    case FIX_SHARD:      /* with no sharing left, the lock itself may go */
-    case FIX_INLINE:     /* it then optimises across the call */
+    case FIX_COMPACT_CODE: /* no layout removes every miss; decoders and TLBs gain too */
+        return (struct doubt){WIDE, WIDE};
+    case FIX_RECIPROCAL: /* a mask takes a fifth of the instructions of a multiply */
+        return (struct doubt){MODEL_ERROR, WIDE * MODEL_ERROR};
+    case FIX_VECTORISE: /* the compiler may be allowed wider vectors */
+    case FIX_POOL:      /* the callers' own code gets shorter too */
+    case FIX_BATCH:     /* the same */
+    case FIX_SHARD:     /* with no sharing left, the lock itself may go */
+    case FIX_INLINE:    /* it then optimises across the call */
         return (struct doubt){MODEL_ERROR, WIDE};
     case FIX_REORDER:
         /* Nodes in order are prefetched better than a short replay shows. A tile's lines may be

@@ -104,6 +104,8 @@ enum fix_kind {
     FIX_NONE,
     FIX_REORDER,
     FIX_PACK,
+    FIX_CLUSTER,
+    FIX_SHRINK,
     FIX_PAD,
     FIX_PREFETCH,
     FIX_HUGE_PAGES,
@@ -173,22 +175,31 @@ enum { FIX_REACH = 512 };
 
 /* What is reordered or padded. `pack` has FORM_NODES if the elements are used in no order. Profiles
  * store these numbers. */
-enum fix_form { FORM_LOOPS, FORM_TILES, FORM_NODES, FORM_ARRAYS, FIX_FORMS };
+enum fix_form { FORM_LOOPS, FORM_TILES, FORM_NODES, FORM_ARRAYS, FORM_POINTERS, FIX_FORMS };
 
 /*               before                 after
  * reorder       the stride             the size of an element
- * pack          the size of an element and of its used bytes
+ * pack, cluster the size of an element and of its used bytes
+ * shrink        the size of an element and half of it
  * pad           the size of a row      and padded; for arrays, the bytes between them
  * prefetch                             iterations ahead
+ * huge pages                           how many objects
  * separate                             the size of a line */
 struct fix_detail {
     uint32_t form;
     uint64_t before, after;
-    uint64_t used_mask;                         /* pack: a bit for each grain of the element */
+    uint64_t used_mask; /* pack, cluster: a bit for each grain of the element */
     struct record_place inner_loop, outer_loop; /* their closing branches, or 0 */
     struct record_place related[FIX_RELATED];   /* or 0 */
     double figures[FIX_FIGURES];
 };
+
+/* In elements: enough to fill a line of 64 bytes, and few enough that an excerpt holds two tiles.
+ */
+static inline uint64_t tile_side(uint64_t element_bytes)
+{
+    return element_bytes < sizeof(uint32_t) ? 32 : 16;
+}
 
 static inline uint64_t used_mask_grain(uint64_t element_bytes)
 {

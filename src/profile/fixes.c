@@ -4,6 +4,8 @@ static const char *const NAMES[FIX_KINDS] = {
     [FIX_NONE] = "none",
     [FIX_REORDER] = "reorder",
     [FIX_PACK] = "pack",
+    [FIX_CLUSTER] = "cluster",
+    [FIX_SHRINK] = "shrink",
     [FIX_PAD] = "pad",
     [FIX_PREFETCH] = "prefetch",
     [FIX_HUGE_PAGES] = "huge-pages",
@@ -26,12 +28,24 @@ static const char *const NAMES[FIX_KINDS] = {
     [FIX_SHARD] = "shard",
 };
 
-/* Threads share lines in whatever functions they run. */
 bool fixes_are_same(const struct fix *a, const struct fix *b)
 {
-    return a->kind == b->kind && a->object == b->object &&
-           (a->kind == FIX_SEPARATE || fix_is_widespread(a->kind) ||
-            a->instruction->function == b->instruction->function);
+    return a->kind == b->kind && (a->object == b->object || fix_spans_objects(a->kind)) &&
+           (fix_spans_functions(a->kind) || a->instruction->function == b->instruction->function);
+}
+
+/* The model's element may be a block of the heap with its header, several of the type's in an
+ * unrolled loop, or the part of one between two fields. */
+uint64_t fix_used_bytes(const struct fix *fix)
+{
+    enum { MOST_OVERHEAD = 24 }; /* bytes: glibc's smallest block of 32, for a word */
+    const struct object *object = fix->object;
+    uint64_t size = object->type ? object->element_bytes : 0;
+    if (!size || !fix->before)
+        return 0;
+    if (object->blocks > 1 && fix->before >= size && fix->before - size <= MOST_OVERHEAD)
+        return fix->after;
+    return MAX(fix->before, size) % MIN(fix->before, size) ? 0 : fix->after * size / fix->before;
 }
 
 const char *fix_kind_name(enum fix_kind kind)

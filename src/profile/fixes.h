@@ -20,8 +20,24 @@ struct fix {
     double figures[FIX_FIGURES];
 };
 
+/* Threads share lines in whatever functions they run, and a type is the same in all. */
+static inline bool fix_spans_functions(enum fix_kind kind)
+{
+    return kind == FIX_SEPARATE || kind == FIX_SHRINK || fix_is_widespread(kind);
+}
+
+/* It is made to all the objects that its function waits for. `object` is the costliest. */
+static inline bool fix_spans_objects(enum fix_kind kind)
+{
+    return kind == FIX_HUGE_PAGES;
+}
+
 /* Whether they are the same change to the program, wherever in the function each was seen. */
 bool fixes_are_same(const struct fix *a, const struct fix *b);
+
+/* For `pack` and `cluster`: the bytes in use of each element of the object's type. 0 if it has no
+ * type, or the model saw elements of an unrelated size. */
+uint64_t fix_used_bytes(const struct fix *fix);
 
 /* "huge-pages" */
 const char *fix_kind_name(enum fix_kind kind);

@@ -61,6 +61,17 @@ struct contention {
     uint64_t misses;
 };
 
+struct padding {
+    uint64_t bytes;         /* in each element */
+    uint64_t ordered_bytes; /* of an element with its widest fields first */
+};
+
+/* All zeros unless that order would save an eighth of the type. */
+struct padding object_padding(const struct object *object);
+
+/* Of the objects that share a line with this one, itself included, the one that stands for all. */
+const struct object *object_line_mate(const GPtrArray *contentions, const struct object *object);
+
 /* "heap", "global" */
 const char *object_kind_name(enum object_kind kind);
 

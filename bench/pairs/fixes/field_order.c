@@ -1,4 +1,4 @@
-/* pack: look up sessions at random. a: the three fields in use lie apart; b: they come first. */
+/* cluster: look up sessions at random. a: the fields in use lie apart; b: they come first. */
 #include "driver.h"
 
 enum { SESSIONS = 1 << 18, LOOKUPS = 6000000 };

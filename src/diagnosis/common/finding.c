@@ -38,6 +38,14 @@ void finding_subject(struct finding *finding, const char *name, enum evidence_un
     g_array_append_vals(finding->evidence, &(struct evidence){name, unit, .subject = subject}, 1);
 }
 
+void finding_say(struct finding *finding, const char *sentence)
+{
+    unsigned place = 0;
+    while (place + 1 < MOST_FURTHER && finding->further[place])
+        place++;
+    finding->further[place] = sentence;
+}
+
 const struct evidence *finding_evidence(const struct finding *finding, const char *name)
 {
     for (guint i = 0; i < finding->evidence->len; i++)

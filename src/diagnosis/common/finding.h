@@ -39,18 +39,23 @@ struct offer {
     struct range function_range, run_range;
 };
 
+enum { MOST_FURTHER = 4 };
+
 struct finding {
     const struct finding_kind *kind;
     const struct instruction *instruction; /* the costliest of those that it covers */
     const struct object *object;           /* NULL if it is not about data */
     uint64_t cycles;                       /* that it accounts for */
+    double callee_cycles; /* of a service: its user time under this line, where that is shown */
     GArray *evidence;
     const char *wording; /* sentences, with {name} wherever a report is to write that evidence */
-    bool names_data;     /* a sentence on the object follows them */
-    struct fix own_fix;  /* for an offer that comes from measured time, and not from the profile */
+    const char *further[MOST_FURTHER]; /* more of the same, as far as they are not NULL */
+    bool names_data;                   /* a sentence on the object follows them */
+    struct fix own_fix; /* for an offer that comes from measured time, and not from the profile */
 
     /* The rest is worked out once all have been found. */
     double share;                        /* of the time */
+    bool is_beyond_line;                 /* much of that is not its own line's */
     GArray *offers;                      /* best first */
     const char *untested_advice;         /* its kind's, or NULL if the offers replace that */
     const struct instruction *user_call; /* that leads to it, if it is in a library; or NULL */
@@ -67,6 +72,9 @@ void finding_number(struct finding *finding, const char *name, enum evidence_uni
                     double value);
 void finding_subject(struct finding *finding, const char *name, enum evidence_unit unit,
                      const void *subject);
+
+/* Adds to its wording. */
+void finding_say(struct finding *finding, const char *sentence);
 
 /* NULL if it has none of that name. */
 const struct evidence *finding_evidence(const struct finding *finding, const char *name);

@@ -1,10 +1,17 @@
 #include "diagnosis/common/user_code.h"
 
+/* Go links its own in. */
+bool function_is_of_runtime(const struct function *function)
+{
+    return module_is_runtime(function->module) || g_str_has_prefix(function->name, "runtime.") ||
+           g_str_has_prefix(function->name, "runtime/") ||
+           g_str_has_prefix(function->name, "internal/runtime/");
+}
+
 bool is_library_code(const struct instruction *instruction)
 {
     const struct frame *own = frame_own(instruction->frame);
-    return (own && own->file->system) || module_is_runtime(instruction->function->module) ||
-           g_str_has_prefix(instruction->function->name, "runtime."); /* Go links its own in */
+    return (own && own->file->system) || function_is_of_runtime(instruction->function);
 }
 
 const struct instruction *user_call_on(const struct call_path *path)

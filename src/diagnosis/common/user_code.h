@@ -4,6 +4,8 @@
 
 #include "profile/profile.h"
 
+bool function_is_of_runtime(const struct function *function);
+
 /* In a language's runtime, or in a system header with no line of the user's around it. */
 bool is_library_code(const struct instruction *instruction);
 

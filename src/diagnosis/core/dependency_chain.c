@@ -27,9 +27,13 @@ static void explain(G_GNUC_UNUSED const struct examination *examination, const s
     finding_number(finding, "chain_instructions", UNIT_NUMBER, fix->figures[CHAIN_INSTRUCTIONS]);
     finding_number(finding, "chain_loads", UNIT_NUMBER, fix->figures[CHAIN_LOADS]);
     finding_subject(finding, "chain", UNIT_INSTRUCTIONS, fix);
-    finding->wording = fix->figures[CHAIN_STORES] > 0 ? CHAIN
-                           " The value goes through memory; a local variable need not."
-                                                      : CHAIN;
+    if (fix->figures[CHAIN_STORES] == 0)
+        finding->wording = CHAIN;
+    else if (fix->kind == FIX_ACCUMULATORS)
+        finding->wording = CHAIN " The sum is stored every time, as it must be if the compiler "
+                                 "cannot rule out that it aliases the loop's data.";
+    else
+        finding->wording = CHAIN " The value goes through memory; a local variable need not.";
 }
 
 const struct finding_kind dependency_chain_kind = {

@@ -1,5 +1,6 @@
 /* Time in the kernel, in one system call that one line makes. */
 #include "diagnosis/common/levels.h"
+#include "diagnosis/common/user_code.h"
 #include "diagnosis/kernel/measured.h"
 
 #include <math.h>
@@ -19,17 +20,27 @@ static bool can_be_batched(const struct examination *examination, const struct k
                SHARE_GENERAL * site->cycles;
 }
 
-/* The user time of the library's function for the call goes with the calls. */
+static const struct call_path *library_caller(const struct call_path *path)
+{
+    return path->call && is_library_code(path->call) ? path->caller : NULL;
+}
+
+/* The user time of the library's functions, from the user's line down to the call, goes with the
+ * calls: a stream's flush, its buffer's overflow, and the C library's wrapper. */
 static double wrapper_cycles(const struct profile *profile, const struct kernel_cost *site)
 {
-    struct cost wrapper = {0};
-    for (guint i = 0; site->entry != site->user && i < profile->instructions->len; i++) {
-        const struct instruction *instruction = profile->instructions->pdata[i];
-        if (instruction->function == site->entry->function)
-            cost_add_packed(&wrapper, instruction->cost);
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    double cycles = 0;
+    for (guint i = 0; site->entry != site->user && i < profile->system_calls->len; i++) {
+        const struct system_call *call = profile->system_calls->pdata[i];
+        const struct instruction *user = user_call_on(call->path);
+        if (call->name != site->call || !user || !place_equal(user, site->user))
+            continue;
+        for (const struct call_path *path = call->path; path; path = library_caller(path))
+            if (g_hash_table_add(counted, (void *)path))
+                cycles += (double)(path->cycles - path->kernel_cycles);
     }
-    return (double)cost_user_cycles(&wrapper) *
-           MIN(ratio(site->cycles, wrapper.values[METRIC_KERNEL_CYCLES]), 1);
+    return cycles;
 }
 
 static void offer_batch(const struct examination *examination, const struct kernel_cost *site,

@@ -20,7 +20,7 @@ static void explain_access(const struct access_site *site, struct finding *findi
 
 static bool is_answered_by(const struct fix *fix)
 {
-    return fix->kind == FIX_REORDER && fix->form != FORM_NODES;
+    return fix->kind == FIX_REORDER && (fix->form == FORM_LOOPS || fix->form == FORM_TILES);
 }
 
 static void explain_fix(const struct fix *fix, struct finding *finding)

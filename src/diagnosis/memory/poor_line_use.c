@@ -18,9 +18,10 @@ static void explain_access(const struct access_site *site, struct finding *findi
     finding_subject(finding, "field", UNIT_NAME, field->name);
     finding->wording = "It uses the field `{field}` once every {stride_bytes}, and the rest of "
                        "each line comes along unused.";
-    /* In an unrolled loop, one instruction's stride is several elements. */
-    uint64_t element = field->object->element_bytes;
-    if (element && site->access.step > element && site->access.step % element == 0) {
+    /* Fields that are evenly spaced look like an unrolled loop's elements. Older profiles have such
+     * a loop's whole step. */
+    uint64_t element = field->object->element_bytes, step = site->access.step;
+    if (element && step != element && MAX(step, element) % MIN(step, element) == 0) {
         finding_number(finding, "element_bytes", UNIT_BYTES, (double)element);
         finding->wording = "It uses the field `{field}` of elements of {element_bytes}, and the "
                            "rest of each line comes along unused.";
@@ -29,7 +30,7 @@ static void explain_access(const struct access_site *site, struct finding *findi
 
 static bool is_answered_by(const struct fix *fix)
 {
-    return fix->kind == FIX_PACK;
+    return fix->kind == FIX_PACK || fix->kind == FIX_CLUSTER;
 }
 
 static void explain_fix(const struct fix *fix, struct finding *finding)

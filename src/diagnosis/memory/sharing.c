@@ -13,7 +13,7 @@ struct function_wait {
     double misses;
 };
 
-/* One kind of sharing of one object. */
+/* One kind of sharing of one object, and those that lie in the same lines. */
 struct sharing_total {
     const struct contention *worst;
     double cycles;
@@ -41,16 +41,17 @@ static struct function_wait *waits_of(const struct profile *profile)
     return waits;
 }
 
-static void add_finding(const struct sharing_total *total, GPtrArray *findings)
+static void add_finding(const struct sharing_total *total, const struct object *object,
+                        GPtrArray *findings)
 {
     const struct contention *worst = total->worst;
     struct finding *finding =
         finding_add(findings, worst->is_true ? &true_sharing_kind : &false_sharing_kind,
-                    worst->victim.instruction, worst->victim.field->object, total->cycles);
+                    worst->victim.instruction, object, total->cycles);
     finding_number(finding, "misses", UNIT_COUNT, total->misses);
     finding_subject(finding, "writer", UNIT_SHARER, &worst->writer);
     finding_subject(finding, "victim", UNIT_SHARER, &worst->victim);
-    if (finding->object->bytes > 0) {
+    if (worst->victim.field->object->bytes > 0) {
         finding_number(finding, "written_offset", UNIT_NUMBER, (double)worst->writer.offset);
         finding_number(finding, "used_offset", UNIT_NUMBER, (double)worst->victim.offset);
     }
@@ -68,13 +69,18 @@ static void search(const struct profile *profile, bool is_true, GPtrArray *findi
         return;
     g_autofree struct function_wait *waits = waits_of(profile);
     g_autofree struct sharing_total *totals = g_new0(struct sharing_total, profile->objects->len);
+    g_autofree const struct object **mates = g_new0(const struct object *, profile->objects->len);
     for (guint i = 0; i < profile->contentions->len; i++) {
         const struct contention *one = profile->contentions->pdata[i];
         if (one->is_true != is_true)
             continue;
         const struct function_wait *victim = wait_at(waits, &one->victim),
                                    *writer = wait_at(waits, &one->writer);
-        struct sharing_total *total = &totals[one->victim.field->object->id - 1];
+        const struct object *object = one->victim.field->object;
+        mates[object->id - 1] = mates[object->id - 1]
+                                    ? mates[object->id - 1]
+                                    : object_line_mate(profile->contentions, object);
+        struct sharing_total *total = &totals[(is_true ? object : mates[object->id - 1])->id - 1];
         total->misses += (double)one->misses;
         total->cycles += (double)one->misses * (ratio(victim->cycles, victim->misses) +
                                                 ratio(writer->cycles, writer->misses));
@@ -82,7 +88,7 @@ static void search(const struct profile *profile, bool is_true, GPtrArray *findi
     }
     for (guint i = 0; i < profile->objects->len; i++)
         if (totals[i].worst)
-            add_finding(&totals[i], findings);
+            add_finding(&totals[i], profile->objects->pdata[i], findings);
 }
 
 static void search_false(const struct examination *examination, GPtrArray *findings)

@@ -38,25 +38,36 @@ static const char *const NAMES[] = {"malloc",
                                     "runtime.bgsweep",
                                     NULL};
 
-#define SHARE "{allocator_share} of the time is in the allocator"
-#define LINES " {line_share} of that is for this line"
+/* The heap object with most blocks, if `run` saw them allocated; or NULL. */
+static const struct object *commonest_blocks(const struct profile *profile)
+{
+    const struct object *most = NULL;
+    for (guint i = 0; i < profile->objects->len; i++) {
+        const struct object *object = profile->objects->pdata[i];
+        if (object->kind == OBJECT_HEAP && object->blocks > (most ? most->blocks : 0))
+            most = object;
+    }
+    return most;
+}
 
 static void explain(const struct examination *examination, const struct service *service,
                     struct finding *finding)
 {
-    static const char *const WORDINGS[2][2] = {
-        {SHARE "." LINES ".", SHARE "." LINES ", and the next is {second_line}."},
-        {SHARE ", in {calls} calls." LINES ".",
-         SHARE ", in {calls} calls." LINES ", and the next is {second_line}."}};
+    static const double NOTABLE = 0.05; /* of the calls, half of which free */
     finding_number(finding, "allocator_share", UNIT_SHARE,
                    time_share(examination->time, (double)finding->cycles));
-    finding_number(finding, "lines", UNIT_NUMBER, service->line_count);
-    finding_number(finding, "line_share", UNIT_SHARE, service->first_share);
-    if (service->calls > 0)
-        finding_number(finding, "calls", UNIT_COUNT, service->calls);
-    if (service->second_line)
-        finding_subject(finding, "second_line", UNIT_LINE, service->second_line);
-    finding->wording = WORDINGS[service->calls > 0][service->second_line != NULL];
+    finding->wording = "{allocator_share} of the time is in the allocator.";
+    if (service->calls == 0)
+        return;
+    finding_number(finding, "calls", UNIT_COUNT, service->calls);
+    finding->wording = "{allocator_share} of the time is in the allocator, in {calls} calls.";
+    const struct object *object = commonest_blocks(examination->profile);
+    if (!object || (double)object->blocks < NOTABLE * service->calls)
+        return;
+    finding_subject(finding, "site", UNIT_NAME, object->name);
+    finding_number(finding, "blocks", UNIT_COUNT, (double)object->blocks);
+    finding_number(finding, "held_bytes", UNIT_BYTES, (double)object->bytes);
+    finding_say(finding, "{blocks} blocks are from {site}, which holds {held_bytes} at most.");
 }
 
 /* A pool's instructions run at the allocator's own rate. Its misses stay: the program would have
@@ -72,10 +83,10 @@ static double pool_saving(const struct service *service)
 static void search(const struct examination *examination, GPtrArray *findings)
 {
     struct service service = service_of(examination->profile, NAMES);
-    if (!service.first_line)
+    if (!service.lines->call)
         return;
-    struct finding *finding = finding_add(findings, &allocator_kind, service.first_line, NULL,
-                                          (double)cost_user_cycles(&service.cost));
+    struct finding *finding = service_finding(&service, &allocator_kind,
+                                              (double)cost_user_cycles(&service.cost), findings);
     explain(examination, &service, finding);
     if (service.calls > 0 && time_share(examination->time, pool_saving(&service)) >= SHARE_SPECIFIC)
         offer_measured_fix(examination, finding,
@@ -86,6 +97,7 @@ const struct finding_kind allocator_kind = {
     .name = "allocator",
     .advice = "Try: allocate less often; or, with no rebuild, a faster malloc, as with "
               "LD_PRELOAD=libmimalloc.so.2.",
+    .as_limit = "The allocator is.",
     .least_share = SHARE_GENERAL,
     .search = search,
 };

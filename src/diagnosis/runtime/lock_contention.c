@@ -29,15 +29,30 @@ static void drop_symptoms(const struct service *service, GPtrArray *findings)
         const struct evidence *call = finding_evidence(other, "call");
         bool is_its_call = call && !other->kind->is_off_cpu &&
                            g_str_equal(call->subject, "futex") &&
-                           other->instruction->function == service->first_line->function;
+                           other->instruction->function == service->lines->call->function;
         if (is_its_call || function_is_lock(other->instruction->function))
             g_ptr_array_remove_index(findings, i);
     }
 }
 
-#define TIME                                                                                       \
-    "{lock_share} of the time goes to taking and releasing locks. Of that, {kernel_share} is in "  \
-    "the kernel, to sleep and to wake other threads, and {line_share} is for this line"
+/* The field on which the lock's functions spend most of their time; NULL if it has no name. */
+static const struct object_field *busiest_lock(const struct profile *profile)
+{
+    const struct object_field *busiest = NULL;
+    double most = 0;
+    for (guint i = 0; i < profile->patterns->len; i++) {
+        const struct pattern *pattern = profile->patterns->pdata[i];
+        enum object_kind kind = pattern->field->object->kind;
+        double cycles =
+            pattern->share * (double)cost_value(pattern->instruction->cost, METRIC_CYCLES);
+        if (cycles > most && function_is_lock(pattern->instruction->function)) {
+            bool is_named = kind == OBJECT_GLOBAL || kind == OBJECT_HEAP || kind == OBJECT_STACK;
+            busiest = is_named ? pattern->field : NULL;
+            most = cycles;
+        }
+    }
+    return busiest;
+}
 
 static void explain(const struct examination *examination, const struct service *service,
                     struct finding *finding)
@@ -45,18 +60,22 @@ static void explain(const struct examination *examination, const struct service 
     const uint64_t *values = service->cost.values;
     finding_number(finding, "lock_share", UNIT_SHARE,
                    time_share(examination->time, (double)values[METRIC_CYCLES]));
-    finding_number(finding, "line_share", UNIT_SHARE, service->first_share);
-    finding_number(finding, "lines", UNIT_NUMBER, service->line_count);
-    if (service->second_line)
-        finding_subject(finding, "second_line", UNIT_LINE, service->second_line);
-    if (values[METRIC_KERNEL_CYCLES] == 0) {
-        finding->wording = "{lock_share} of the time goes to locks whose line another core has "
-                           "taken. Of that, {line_share} is for this line.";
-        return;
+    finding->wording = "{lock_share} of the time goes to locks whose line another core has taken.";
+    if (values[METRIC_KERNEL_CYCLES] > 0) {
+        finding_number(finding, "kernel_share", UNIT_SHARE,
+                       ratio(values[METRIC_KERNEL_CYCLES], values[METRIC_CYCLES]));
+        finding->wording =
+            "{lock_share} of the time goes to taking and releasing locks, and "
+            "{kernel_share} of it is in the kernel, to sleep and to wake other threads.";
     }
-    finding_number(finding, "kernel_share", UNIT_SHARE,
-                   ratio(values[METRIC_KERNEL_CYCLES], values[METRIC_CYCLES]));
-    finding->wording = service->second_line ? TIME ". The next is {second_line}." : TIME ".";
+    const struct object_field *lock = busiest_lock(examination->profile);
+    if (!lock)
+        return;
+    finding->object = lock->object;
+    finding_subject(finding, "lock", UNIT_NAME, lock->object->name);
+    finding_say(finding, lock->object->kind == OBJECT_HEAP
+                             ? "The busiest lock is in memory from {lock}."
+                             : "The busiest lock is in {lock}.");
 }
 
 /* What is left is the lock's own instructions, as the model times them on one core. */
@@ -66,12 +85,11 @@ static void search(const struct examination *examination, GPtrArray *findings)
     const uint64_t *values = service.cost.values;
     double certain = (double)values[METRIC_KERNEL_CYCLES] + (double)values[METRIC_STALL_COHERENCE];
     double lost = certain + (double)values[METRIC_UNEXPLAINED_CYCLES];
-    if (!service.first_line || certain < CONTENDED * (double)values[METRIC_CYCLES] ||
+    if (!service.lines->call || certain < CONTENDED * (double)values[METRIC_CYCLES] ||
         lost < kind_least_cycles(&lock_contention_kind, examination->time))
         return;
     drop_symptoms(&service, findings);
-    struct finding *finding =
-        finding_add(findings, &lock_contention_kind, service.first_line, NULL, lost);
+    struct finding *finding = service_finding(&service, &lock_contention_kind, lost, findings);
     explain(examination, &service, finding);
     if (values[METRIC_INSTRUCTIONS] > 0)
         offer_measured_fix(examination, finding, service_fix(&service, FIX_SHARD, lost));

@@ -125,12 +125,39 @@ struct service service_of(const struct profile *profile, const char *const *name
     service.calls = count_calls(calls);
     add_costs(profile, parts, &service);
     service.line_count = g_hash_table_size(lines);
-    double cycles = 0;
-    service.first_line = take_costliest(lines, &cycles);
-    service.first_share = MIN(ratio(cycles, service.cost.values[METRIC_CYCLES]), 1);
-    service.function_share = MIN(ratio(cycles + cycles_beside(lines, service.first_line),
-                                       service.cost.values[METRIC_CYCLES]),
-                                 1);
-    service.second_line = take_costliest(lines, &cycles);
+    for (struct service_line *line = service.lines; line < service.lines + SERVICE_LINES; line++) {
+        double cycles = 0, whole = (double)service.cost.values[METRIC_CYCLES];
+        line->call = take_costliest(lines, &cycles);
+        line->share = MIN(ratio(cycles, whole), 1);
+        if (line == service.lines)
+            service.function_share =
+                MIN(ratio(cycles + cycles_beside(lines, line->call), whole), 1);
+    }
     return service;
+}
+
+#define FIRST "This line has {line_share} of that time"
+#define SECOND "{second_line} has {second_line_share}"
+
+struct finding *service_finding(const struct service *service, const struct finding_kind *kind,
+                                double cycles, GPtrArray *findings)
+{
+    static const double WORTH_NAMING = 0.02; /* of the service's time */
+    static const struct {
+        const char *line, *share, *wording;
+    } KEYS[SERVICE_LINES] = {{"line", "line_share", FIRST "."},
+                             {"second_line", "second_line_share", FIRST ", and " SECOND "."},
+                             {"third_line", "third_line_share",
+                              FIRST ", " SECOND ", and {third_line} has {third_line_share}."}};
+    const struct service_line *lines = service->lines;
+    struct finding *finding = finding_add(findings, kind, lines->call, NULL, cycles);
+    finding->callee_cycles = lines->share * (double)cost_user_cycles(&service->cost);
+    finding_number(finding, "lines", UNIT_NUMBER, service->line_count);
+    unsigned count = 0;
+    do {
+        finding_subject(finding, KEYS[count].line, UNIT_LINE, lines[count].call);
+        finding_number(finding, KEYS[count].share, UNIT_SHARE, lines[count].share);
+    } while (++count < SERVICE_LINES && lines[count].share >= WORTH_NAMING);
+    finding_say(finding, KEYS[count - 1].wording);
+    return finding;
 }

@@ -3,19 +3,30 @@
 #ifndef LINEFILL_DIAGNOSIS_RUNTIME_SERVICE_H
 #define LINEFILL_DIAGNOSIS_RUNTIME_SERVICE_H
 
-#include "profile/profile.h"
+#include "diagnosis/common/kind.h"
+
+enum { SERVICE_LINES = 3 };
+
+/* One of the user's lines that call it. */
+struct service_line {
+    const struct instruction *call; /* NULL if there are fewer */
+    double share;                   /* of the service's time */
+};
 
 struct service {
     struct cost cost; /* of its functions, as far as their time is on its paths */
     double calls;     /* into it; 0 if unknown */
-    /* The user's lines that call it: how many, and the two with most of its time, or NULL. */
     unsigned line_count;
-    const struct instruction *first_line, *second_line;
-    double first_share, function_share; /* of its time: for the first line, and for its function */
+    struct service_line lines[SERVICE_LINES]; /* those with most of its time */
+    double function_share;                    /* of its time, for the first line's function */
 };
 
 /* `names` ends in NULL. */
 struct service service_of(const struct profile *profile, const char *const *names);
+
+/* Adds a finding at its first line, with the evidence and a sentence on its lines. */
+struct finding *service_finding(const struct service *service, const struct finding_kind *kind,
+                                double cycles, GPtrArray *findings);
 
 /* One that saves so many of its cycles, evenly over the lines. */
 struct fix service_fix(const struct service *service, enum fix_kind kind, double saving);

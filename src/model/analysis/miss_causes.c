@@ -5,6 +5,7 @@
 enum {
     LONGEST_LOOP = 256, /* accesses between two of one instruction */
     STEADY_STEPS = 3,
+    MOST_COPIES = 32,
     RECENT_MISSES = 4,
     SEARCHED_MISSES = 12, /* of any object, for those */
     LONGEST_SLICE = 48,   /* blocks */
@@ -28,20 +29,49 @@ static int64_t step_between(const struct batch *batch, uint32_t from, uint32_t t
     return (int64_t)(access_address(batch->accesses[to]) - access_address(batch->accesses[from]));
 }
 
+static bool fill_all_places(const uint64_t *offsets, unsigned count, uint64_t part, unsigned copies)
+{
+    uint64_t places = 1;
+    for (unsigned i = 0; i < count; i++)
+        places |= (uint64_t)(offsets[i] % part == 0) << offsets[i] / part;
+    return places + 1 == UINT64_C(1) << copies;
+}
+
+unsigned access_copies(const uint64_t *accesses, uint32_t from, uint32_t to)
+{
+    int64_t step = ABS((int64_t)(accesses[to] - accesses[from]));
+    uint64_t offsets[LONGEST_LOOP];
+    unsigned count = 0;
+    for (uint32_t at = MIN(from, to) + 1; at < MAX(from, to) && count < LONGEST_LOOP; at++) {
+        if ((accesses[at] ^ accesses[from]) >> ACCESS_SIZE_SHIFT)
+            continue;
+        int64_t apart = (int64_t)(accesses[at] - accesses[from]);
+        if (ABS(apart) < 2 * step && apart % step)
+            offsets[count++] = (apart + 2 * step) % step;
+    }
+    for (unsigned copies = MIN(count + 1, MOST_COPIES); copies > 1; copies--)
+        if (step % copies == 0 && step / copies >= access_bytes(accesses[from]) &&
+            fill_all_places(offsets, count, step / copies, copies))
+            return copies;
+    return 1;
+}
+
 /* The step that the instruction takes STEADY_STEPS times running, in one direction from `access`.
  */
 static int64_t steady_step(const struct batch *batch, uint32_t access, int direction)
 {
     int64_t first = 0;
+    uint32_t last = access;
     for (int steps = 0; steps < STEADY_STEPS; steps++) {
         uint32_t next = neighbour(batch, access, direction);
         int64_t step = direction * step_between(batch, access, next);
         if (step == 0 || (first && step != first))
             return 0;
         first = step;
+        last = access;
         access = next;
     }
-    return first;
+    return first / access_copies(batch->accesses, last, access);
 }
 
 int64_t access_stride(const struct batch *batch, uint32_t access)

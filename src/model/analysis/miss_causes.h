@@ -4,7 +4,12 @@
 
 #include "model/decode/batch.h"
 
-/* The step that its instruction takes three times running, to or from this address. Otherwise 0. */
+/* How many accesses of one kind and size share evenly the step between two runs of an instruction,
+ * as its copies in an unrolled loop do. 1 if it is alone. */
+unsigned access_copies(const uint64_t *accesses, uint32_t from, uint32_t to);
+
+/* The step that its instruction takes three times running, to or from this address, over its
+ * copies. Otherwise 0. */
 int64_t access_stride(const struct batch *batch, uint32_t access);
 
 /* Whether an address lies in the object that the access in question is to. */

@@ -5,8 +5,10 @@ enum {
     INTERLEAVED = 4,    /* chains at once: what most loops have the registers for */
     SHORTEST_CHAIN = 2, /* cycles; any loop has a counter that takes one */
     /* Besides the multiply, an exact quotient takes a subtraction, an addition and two shifts
-     * (Granlund and Montgomery, 1994), and most have no need of half of those. */
+     * (Granlund and Montgomery, 1994). Most need only half of those, but a remainder adds a
+     * multiply and a subtraction, which the quotient does not wait for. */
     RECIPROCAL_STEPS = 2,
+    RECIPROCAL_INSTRUCTIONS = 4,
 };
 
 static const double BINDING = 0.3; /* of its block's time; a shorter chain has little to give */
@@ -34,16 +36,36 @@ static double latency_by_kind(const struct study *study, double *latencies)
     return whole;
 }
 
-/* A running total that is written out as it grows, as in a prefix sum, needs its order. */
-static bool is_stored(const struct study *study, const struct link_op *link)
+/* Whether the block's access of this place among its data accesses keeps to one address. */
+static bool stays_put(const struct study *study, uint32_t id, unsigned which)
+{
+    const struct excerpt *excerpt = study->excerpt;
+    uint64_t last = 0;
+    unsigned runs = 0, moves = 0;
+    which += code_layout(study->code, id)->fetches;
+    for (uint32_t place = 0; place < excerpt->block_count; place++) {
+        if (excerpt->blocks[place] != id)
+            continue;
+        uint64_t access = excerpt->accesses[excerpt_first_access(excerpt, place) + which];
+        runs++;
+        moves += access != last;
+        last = access;
+    }
+    return moves < MOST * runs;
+}
+
+enum storing { NOT_STORED, STORED_IN_PLACE, STORED_AS_IT_GROWS };
+
+static enum storing storing_of(const struct study *study, const struct link_op *link)
 {
     const struct block *block = code_block(study->code, link->block);
     const struct uop *uops = code_uops(study->code, block);
-    for (unsigned i = 0; i < block->uop_count; i++)
+    for (unsigned i = 0, access = 0; i < block->uop_count;
+         access += uops[i++].kind < OP_ACCESS_KINDS)
         if (uops[i].kind == OP_STORE &&
-            uops[i].sources[OP_SOURCES - 1] == SLOT_FIRST_OP + link->uop)
-            return true;
-    return false;
+            (i == link->uop || uops[i].sources[OP_SOURCES - 1] == SLOT_FIRST_OP + link->uop))
+            return stays_put(study, link->block, access) ? STORED_IN_PLACE : STORED_AS_IT_GROWS;
+    return NOT_STORED;
 }
 
 static bool only_adds(const struct study *study, const struct link_op *link)
@@ -53,18 +75,23 @@ static bool only_adds(const struct study *study, const struct link_op *link)
     return uop->kind == OP_FP_ADD || (is_fused && link->is_by_first);
 }
 
-/* Whether the chain does nothing but add floating-point numbers. */
-static bool is_sum(const struct study *study)
+/* Whether the chain does nothing but add floating-point numbers, in a register or in one variable.
+ * A running total that is written out as it grows, as in a prefix sum, needs its order. */
+static bool is_sum(const struct study *study, bool *is_stored)
 {
-    bool adds = false;
+    bool adds = false, loads = false;
     for (guint i = 0; i < study->chains.longest->len; i++) {
         const struct link_op *link = longest_link(study, i);
-        if ((!only_adds(study, link) && link_uop(study->code, link)->kind != OP_JOIN) ||
-            is_stored(study, link))
+        enum op_kind kind = link_uop(study->code, link)->kind;
+        enum storing storing = storing_of(study, link);
+        bool moves = kind == OP_JOIN || kind == OP_LOAD || kind == OP_STORE;
+        if (!(only_adds(study, link) || moves) || storing == STORED_AS_IT_GROWS)
             return false;
         adds |= only_adds(study, link);
+        loads |= kind == OP_LOAD;
+        *is_stored |= storing == STORED_IN_PLACE;
     }
-    return adds;
+    return adds && (*is_stored || !loads);
 }
 
 static void describe_chain(const struct study *study, struct record_trial *head)
@@ -86,7 +113,10 @@ static void describe_chain(const struct study *study, struct record_trial *head)
             head->detail.related[place] = place_of_site(study->code, uop->site);
     }
     figures[CHAIN_CYCLES] = study->chains.latency / TICKS_PER_CYCLE;
-    head->fix = is_sum(study) ? FIX_ACCUMULATORS : FIX_INTERLEAVE;
+    bool is_stored = false;
+    head->fix = is_sum(study, &is_stored) ? FIX_ACCUMULATORS : FIX_INTERLEAVE;
+    if (head->fix == FIX_ACCUMULATORS)
+        figures[CHAIN_STORES] = MAX(figures[CHAIN_STORES], is_stored);
     head->place = place_of_site(study->code, link_uop(study->code, slowest)->site);
 }
 
@@ -141,7 +171,7 @@ static void multiply_instead(const struct code *code, struct uop *uop, bool is_f
     bool is_whole = uop->kind == OP_DIVIDE;
     double cycles = is_whole ? core->multiply + RECIPROCAL_STEPS : core->fp_multiply;
     uop->latency = MIN(ticks_of(cycles), uop->latency);
-    uop->dispatch += is_whole && is_first ? dispatch_of(code, RECIPROCAL_STEPS) : 0;
+    uop->dispatch += is_whole && is_first ? dispatch_of(code, RECIPROCAL_INSTRUCTIONS) : 0;
 }
 
 /* Returns how many divides near `site` the block has. */

@@ -128,11 +128,14 @@ void chains_find(struct chains *chains, const struct code *code, const struct ex
     g_autofree struct graph *graph = g_new0(struct graph, 1);
     graph->code = code;
     graph->excerpt = excerpt;
-    uint32_t last_run = 0;
+    uint32_t last_run = 0, last_place = 0, last_gap = 0;
     for (uint32_t place = 0; place < excerpt->block_count && graph->count < MOST_NODES; place++) {
         if (excerpt->blocks[place] == hot_block) {
-            graph->iteration++;
-            last_run = graph->count + 1;
+            /* The first run after the loop has started afresh is on another chain. */
+            if (++graph->iteration <= FEWEST_ITERATIONS || place - last_place <= last_gap)
+                last_run = graph->count + 1;
+            last_gap = place - last_place;
+            last_place = place;
         }
         if (graph->iteration > 0)
             add_block(graph, place);

@@ -57,7 +57,7 @@ static struct prefetch_run advance(struct prefetch_stream *stream, uint64_t addr
     int64_t ahead = MAX(stream->ahead - steps, 0);
     int64_t count = MIN(distance - ahead, MOST_PER_STEP);
     stream->last = address;
-    stream->ahead = ahead + count;
+    stream->ahead = (int16_t)(ahead + count);
     return (struct prefetch_run){address + (ahead + 1) * stream->step, stream->step, count};
 }
 
@@ -75,8 +75,15 @@ static struct prefetch_run train_stride(struct prefetch_unit *prefetcher, uint32
         return (struct prefetch_run){0};
     int64_t step;
     struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, line, &step);
-    stream->has_skipped = step != stream->step;
-    return advance(stream, address, 1 + stream->has_skipped, prefetcher->level->prefetch_distance);
+    int64_t steps = 1;
+    if (step != stream->step) {
+        steps = llabs((int64_t)((address & -line) - (stream->last & -line))) / line;
+        stream->ahead = llabs(stream->step) == line ? stream->ahead : 0;
+        stream->step = step > 0 ? line : -line;
+    }
+    stream->repeats = steps > 1 && steps == stream->skipped ? stream->repeats + 1 : 0;
+    stream->skipped = steps;
+    return advance(stream, address, steps, prefetcher->level->prefetch_distance);
 }
 
 static struct prefetch_run train_stream(struct prefetch_unit *prefetcher, uint64_t address)

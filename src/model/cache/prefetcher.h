@@ -2,9 +2,9 @@
  * were prefetched; other hits never reach it.
  *
  * - next-line asks for the lines after each of those.
- * - stride follows instructions, and starts when one has made the same step twice. A double step
- *   counts as two, but not twice running: where several loads sweep one array, each is the first to
- *   only some of its lines, and a real prefetcher also sees it hit the others.
+ * - stride follows instructions, and starts when one has made the same step twice. Short steps that
+ *   are uneven, but go one way, count as steps of a line. Where several loads sweep one array, each
+ *   is the first to only some of its lines, and a real prefetcher also sees it hit the others.
  * - stream follows pages, and starts when two short steps in one have gone the same way.
  *
  * The last two gain on the program a little with each step, until they are `distance` ahead. */
@@ -13,12 +13,18 @@
 
 #include "model/cache/tag_array.h"
 
+enum {
+    SHORT_MOVE = 4,     /* lines */
+    STEADY_REPEATS = 2, /* of a move of several lines, after which it is a stride of its own */
+};
+
 struct prefetch_stream {
     uint64_t last; /* the address that it last saw */
     int64_t step;
-    int32_t ahead : 31;       /* steps past `last` that have been asked for */
-    uint32_t has_skipped : 1; /* for stride: its last move was a double step */
-    uint32_t site;            /* for stride */
+    uint32_t site; /* for stride */
+    int16_t ahead; /* steps past `last` that have been asked for */
+    /* For stride: the lines that its last move went, and how often running it has done the same. */
+    uint8_t skipped, repeats;
 };
 
 struct prefetch_unit {
@@ -57,12 +63,14 @@ static inline struct prefetch_stream *prefetcher_stride(const struct prefetch_un
     return stream;
 }
 
-/* Whether it is twice the stream's step, or ends two lines on where that step is one line. */
-static inline bool prefetcher_skips(const struct prefetch_stream *stream, int64_t move,
-                                    int64_t line)
+static inline bool prefetcher_is_uneven(const struct prefetch_stream *stream, int64_t move,
+                                        int64_t line)
 {
-    int64_t lines = (int64_t)(((stream->last + move) & -line) - (stream->last & -line));
-    return !stream->has_skipped & ((move == 2 * stream->step) | (lines == 2 * stream->step));
+    /* As unsigned, what goes the other way is long. */
+    int64_t way = move < 0 ? -1 : 1;
+    uint64_t longest = SHORT_MOVE * line;
+    return ((uint64_t)(move * way) <= longest) & ((uint64_t)(stream->step * way - 1) < longest) &
+           (stream->repeats < STEADY_REPEATS);
 }
 
 /* Does prefetcher_train's work, and returns true, in the usual case that a stride is broken. */
@@ -73,7 +81,7 @@ static inline bool prefetcher_stride_broke(struct prefetch_unit *prefetcher, uin
         return false;
     int64_t step;
     struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, line, &step);
-    if ((step != 0) & ((step == stream->step) | prefetcher_skips(stream, step, line)))
+    if ((step != 0) & ((step == stream->step) | prefetcher_is_uneven(stream, step, line)))
         return false;
     *stream = (struct prefetch_stream){.last = address, .step = step, .site = site};
     return true;

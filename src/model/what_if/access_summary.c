@@ -1,11 +1,14 @@
 #include "model/what_if/access_summary.h"
 
+#include "model/analysis/miss_causes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     NEARBY = 64,     /* bytes */
     LONG_CHAIN = 16, /* loads */
+    STEADY_LEAD = 4, /* steps */
     STORED_WORDS = 1024,
 };
 
@@ -14,6 +17,7 @@ struct provenance {
     uint16_t depth;
     uint16_t least_depth; /* of the irregular loads that went into it directly; 0 for none */
     bool is_from_array;
+    bool is_element; /* it is a word of that array, and no other value went into it */
 };
 
 struct dataflow {
@@ -28,12 +32,27 @@ static struct provenance joined(struct provenance a, struct provenance b)
 {
     uint16_t least =
         a.depth && b.depth ? MIN(a.least_depth, b.least_depth) : MAX(a.least_depth, b.least_depth);
-    return (struct provenance){MAX(a.depth, b.depth), least, a.is_from_array || b.is_from_array};
+    return (struct provenance){MAX(a.depth, b.depth), least, a.is_from_array || b.is_from_array,
+                               false};
+}
+
+/* Of an op's first `count` sources. */
+static struct provenance joined_sources(const struct dataflow *flow, const struct uop *uop,
+                                        int count)
+{
+    struct provenance value = {0};
+    for (int source = 0, used = 0; source < count; source++) {
+        struct provenance one = flow->slots[uop->sources[source]];
+        if (uop->sources[source] != SLOT_NONE)
+            value = used++ ? joined(value, one) : one;
+    }
+    return value;
 }
 
 /* Returns whether the access is regular. */
-static bool add_step(struct access_summary *summary, uint64_t access)
+static bool add_step(struct access_summary *summary, const uint64_t *accesses, uint32_t place)
 {
+    uint64_t access = accesses[place];
     uint64_t address = access_address(access);
     if (summary->count++ == 0) {
         summary->first = summary->last = summary->lowest = address;
@@ -44,6 +63,9 @@ static bool add_step(struct access_summary *summary, uint64_t access)
     bool is_regular = step == summary->step || llabs(step) <= NEARBY;
     summary->stride = summary->lead == 0 ? step : summary->stride;
     summary->lead += step == summary->stride ? 1 : -1;
+    if (summary->lead == STEADY_LEAD && step == summary->stride)
+        summary->copies = access_copies(accesses, summary->last_place, place);
+    summary->last_place = place;
     summary->step = step;
     summary->last = address;
     summary->lowest = MIN(summary->lowest, address);
@@ -52,16 +74,16 @@ static bool add_step(struct access_summary *summary, uint64_t access)
 }
 
 static struct provenance follow_access(struct dataflow *flow, const struct uop *uop,
-                                       struct access_summary *summary, uint64_t access)
+                                       struct access_summary *summary, const uint64_t *accesses,
+                                       uint32_t place)
 {
-    const struct provenance *slots = flow->slots;
-    struct provenance from = joined(slots[uop->sources[0]], slots[uop->sources[1]]);
-    struct provenance last = slots[uop->sources[OP_SOURCES - 1]];
-    bool is_regular = add_step(summary, access);
-    from = summary->is_store ? from : joined(from, last);
+    bool is_regular = add_step(summary, accesses, place);
+    struct provenance from = joined_sources(flow, uop, OP_SOURCES - summary->is_store);
+    struct provenance last = flow->slots[uop->sources[OP_SOURCES - 1]];
     if (!is_regular) {
         summary->irregular++;
         summary->indexed += from.depth == 0 && from.is_from_array;
+        summary->pointed += from.depth == 0 && from.is_element;
         summary->computed += from.depth == 0 && !from.is_from_array;
         summary->chained +=
             from.depth >= LONG_CHAIN && from.depth - from.least_depth < LONG_CHAIN / 2;
@@ -71,8 +93,10 @@ static struct provenance follow_access(struct dataflow *flow, const struct uop *
         *stored = (struct stored){summary->last, last};
     uint16_t depth = from.depth + !is_regular;
     if (stored->address == summary->last && (is_regular || from.depth == 0))
-        return joined(stored->value, (struct provenance){depth, depth, false});
-    return (struct provenance){depth, depth, from.is_from_array || summary->step != 0};
+        return joined(stored->value, (struct provenance){depth, depth, false, false});
+    return (struct provenance){depth, depth, from.is_from_array || summary->step != 0,
+                               depth == 0 && summary->step != 0 &&
+                                   summary->bytes == sizeof(uint64_t)};
 }
 
 static void write_registers(struct dataflow *flow, const struct code *code,
@@ -95,12 +119,10 @@ static void follow_block(struct access_summaries *summaries, struct dataflow *fl
     uint32_t access =
         excerpt_first_access(excerpt, place) + code_layout(code, excerpt->blocks[place])->fetches;
     for (unsigned i = 0; i < block->uop_count; i++) {
-        struct provenance value = {0};
-        for (int source = 0; source < OP_SOURCES; source++)
-            value = joined(value, flow->slots[uops[i].sources[source]]);
+        struct provenance value = joined_sources(flow, &uops[i], OP_SOURCES);
         if (uops[i].kind < OP_ACCESS_KINDS && access_is_data(excerpt->accesses[access++]))
             value = follow_access(flow, &uops[i], summary_at(summaries, access - 1),
-                                  excerpt->accesses[access - 1]);
+                                  excerpt->accesses, access - 1);
         flow->slots[SLOT_FIRST_OP + i] = value;
     }
     write_registers(flow, code, block);

@@ -17,13 +17,16 @@ struct access_summary {
     uint32_t bytes;
     uint64_t first, last; /* addresses */
     uint64_t lowest, highest;
-    int64_t step;       /* the latest */
-    int64_t stride;     /* the commonest step */
-    int32_t lead;       /* of `stride` over all other steps */
-    uint32_t irregular; /* accesses */
-    uint32_t indexed;   /* of those, with an address of depth 0 that came from an array */
-    uint32_t computed;  /* with one of depth 0 that came from none */
-    uint32_t chained;   /* with a link at the end of a long chain */
+    int64_t step;    /* the latest */
+    int64_t stride;  /* the commonest step */
+    uint32_t copies; /* of it in an unrolled loop, which share `stride`; 0 until that is steady */
+    uint32_t last_place; /* among the excerpt's accesses */
+    int32_t lead;        /* of `stride` over all other steps */
+    uint32_t irregular;  /* accesses */
+    uint32_t indexed;    /* of those, with an address of depth 0 that came from an array */
+    uint32_t pointed;    /* the part of `indexed` where that array held the address itself */
+    uint32_t computed;   /* with one of depth 0 that came from none */
+    uint32_t chained;    /* with a link at the end of a long chain */
     bool is_store;
 };
 
@@ -55,8 +58,14 @@ static inline struct access_evidence summary_evidence(const struct access_summar
 {
     enum { TOO_FEW = 4 }; /* accesses, for a step to be more than chance */
     return (struct access_evidence){
-        .stride = summary->stride,
+        .stride = summary->stride / (int64_t)MAX(summary->copies, 1),
         .strided = summary->count > TOO_FEW ? (double)summary->lead / summary->count : 0};
+}
+
+/* That it and its copies took. */
+static inline uint64_t summary_elements(const struct access_summary *summary)
+{
+    return (uint64_t)summary->count * MAX(summary->copies, 1);
 }
 
 static inline uint64_t summary_stride(const struct access_summary *summary)

@@ -72,6 +72,15 @@ static inline const struct progress *excerpt_whole(const struct excerpt *excerpt
     return &excerpt->progress[excerpt->block_count - 1];
 }
 
+static inline bool is_first_on_object(const struct excerpt *excerpt,
+                                      const struct costly_access *access)
+{
+    const struct costly_access *first = excerpt->costly;
+    while (first->object != access->object)
+        first++;
+    return first == access;
+}
+
 static inline bool access_is_data(uint64_t access)
 {
     enum op_kind kind = access_kind(access);

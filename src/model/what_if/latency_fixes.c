@@ -78,28 +78,62 @@ bool plan_prefetch(const struct subject *subject, struct change *change, struct 
     return true;
 }
 
+static bool could_be_huge(const struct subject *subject, const struct costly_access *access)
+{
+    const struct space_object *object = analysis_object(subject->run->analysis, access->object);
+    struct page_table *pages = &subject->run->hierarchy->pages;
+    /* With `record`, anonymous memory is a file whose name is no path. */
+    bool is_anonymous =
+        object->kind != OBJECT_STACK && (object->kind != OBJECT_FILE || *object->text != '/');
+    return is_anonymous && subject_footprint(subject, access) >= MACHINE_HUGE_PAGE &&
+           !(pages->has_huge &&
+             pages_span(pages, summary_of_id(subject->summaries, access->id)->first)->huge);
+}
+
+/* Marks the summaries of the costly accesses to such objects, and returns the objects' bytes. 0
+ * unless the subject is the costliest of them, so that all are tried once. */
+static double find_large_objects(const struct subject *subject, bool *is_huge, uint64_t *count)
+{
+    const struct excerpt *excerpt = subject->excerpt;
+    double bytes = 0;
+    for (const struct costly_access *one = excerpt->costly;
+         one < excerpt->costly + excerpt->costly_count; one++) {
+        if (!could_be_huge(subject, one))
+            continue;
+        if (*count == 0 && one != subject->main)
+            return 0;
+        is_huge[*int_map_find(&subject->summaries->places, one->id) - 1] = true;
+        if (is_first_on_object(excerpt, one)) {
+            bytes += subject_footprint(subject, one);
+            ++*count;
+        }
+    }
+    return bytes;
+}
+
+/* A search waits for several arrays in turn, and each alone would gain too little to be offered. */
 bool plan_huge_pages(const struct subject *subject, struct change *change,
-                     G_GNUC_UNUSED struct fix_detail *detail)
+                     struct fix_detail *detail)
 {
     const struct machine *machine = subject->code->machine;
     const struct excerpt *excerpt = subject->excerpt;
-    enum object_kind kind = subject->object->kind;
-    /* With `record`, anonymous memory is a file whose name is no path. */
-    bool is_anonymous =
-        kind != OBJECT_STACK && (kind != OBJECT_FILE || *subject->object->text != '/');
-    if (!is_anonymous || subject->is_in_huge_pages || subject->footprint < MACHINE_HUGE_PAGE)
+    g_autofree bool *is_huge = g_new0(bool, subject->summaries->all->len);
+    double bytes = find_large_objects(subject, is_huge, &detail->after);
+    if (bytes == 0)
         return false;
-    bool misses_tlb = false;
-    for (uint32_t i = 0; i < excerpt->event_count; i++)
-        misses_tlb |= excerpt->events[i].type < EVENT_WALK_READ &&
-                      excerpt->events[i].access < excerpt->access_count &&
-                      subject->is_in_object[excerpt->events[i].access];
-    enum page_place place = machine->paging.huge_reach
-                                ? tlb_holding(machine, subject->footprint / MACHINE_HUGE_PAGE)
-                                : IN_NO_TLB;
+    enum page_place place =
+        machine->paging.huge_reach ? tlb_holding(machine, bytes / MACHINE_HUGE_PAGE) : IN_NO_TLB;
     for (uint32_t access = 0; access < excerpt->access_count; access++)
         change->accesses[access] =
-            (struct access_change){.is_huge = subject->is_in_object[access], .page_place = place};
+            (struct access_change){.is_huge = subject->is_in_object[access] ||
+                                              (is_huge[subject->summaries->of_access[access]] &&
+                                               access_is_data(excerpt->accesses[access])),
+                                   .page_place = place};
+    bool misses_tlb = false;
+    for (const struct event *event = excerpt->events;
+         event < excerpt->events + excerpt->event_count; event++)
+        misses_tlb |= event->type < EVENT_WALK_READ && event->access < excerpt->access_count &&
+                      change->accesses[event->access].is_huge;
     return misses_tlb;
 }
 

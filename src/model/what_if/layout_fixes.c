@@ -1,156 +1,15 @@
 #include "model/what_if/layout_fixes.h"
 
-#include "model/what_if/loops.h"
+#include "model/what_if/placement.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
-    MOST_VISITS = 4, /* to a node in one walk; a search comes back to its root more often */
-    MALLOC_ALIGNMENT = 16,
-    MALLOC_HEADER = 8,
     MOST_STREAMS = 64,
+    MOST_PADDED_LINES = 2, /* a larger element has too few bytes of padding to matter */
 };
 
-static const double MOST = 0.5;
 static const double WORTH_PACKING = 0.75; /* of an element, at most, is used */
-
-static uint64_t moved(uint64_t address)
-{
-    return MOVED_DATA + address % MOVED_DATA_BYTES;
-}
-
-/* For a line that is used again after `distance` bytes of others. */
-static struct access_change placed(const struct subject *subject, uint64_t address, double distance)
-{
-    const struct machine *machine = subject->code->machine;
-    return (struct access_change){
-        .address = moved(address),
-        .level = level_holding(machine, distance),
-        .page_place = tlb_holding(machine, distance / (double)machine->paging.page)};
-}
-
-/* For one that is as near as it was. */
-static struct access_change placed_as_before(const struct subject *subject, uint64_t address,
-                                             uint32_t access)
-{
-    uint64_t before = subject_address(subject, access);
-    return (struct access_change){.address = moved(address),
-                                  .level = residency_line(subject->residency, before)->level,
-                                  .page_place = residency_page(subject->residency, before)};
-}
-
-/* After the swap, each access that strode walks along the row in which it began. */
-bool plan_loop_interchange(const struct subject *subject, struct change *change,
-                           struct fix_detail *detail)
-{
-    if (subject->access.shape != SHAPE_COLUMN)
-        return false;
-    const struct access_summaries *summaries = subject->summaries;
-    g_autofree uint32_t *steps = g_new0(uint32_t, summaries->all->len);
-    bool has_sweep = false, has_store = false;
-    for (uint32_t access = 0; access < subject->excerpt->access_count; access++) {
-        const struct access_summary *summary = summary_at(summaries, access);
-        uint64_t stride = summary_stride(summary);
-        if (!stride || 2 * summary->count < subject->summary->count ||
-            !access_is_data(subject->excerpt->accesses[access]))
-            continue;
-        has_store |= summary->is_store;
-        has_sweep |= stride < subject_line(subject);
-        if (stride < subject_line(subject))
-            continue;
-        uint64_t element = subject->is_in_object[access] ? subject->access.period : 0;
-        uint64_t along = steps[summaries->of_access[access]]++ * MAX(element, summary->bytes);
-        change->accesses[access] =
-            placed(subject, summary->first + along, subject->footprint + subject->others);
-    }
-    change->reuse_time =
-        subject->footprint / (double)(subject->summary->count * subject->access.period);
-    /* A swap would only make the sweep stride instead, as in a transpose. */
-    detail->form = has_sweep && has_store ? FORM_TILES : FORM_LOOPS;
-    detail->before = subject->access.step;
-    detail->after = subject->access.period;
-    loops_find(subject, detail);
-    reductions_cut(subject, change);
-    return true;
-}
-
-static uint64_t node_bytes(const struct subject *subject)
-{
-    const struct space_object *object = subject->object;
-    if (object->blocks > 1 && object->block_bytes && object->block_bytes <= LARGEST_ELEMENT)
-        return (object->block_bytes + MALLOC_HEADER + MALLOC_ALIGNMENT - 1) & -MALLOC_ALIGNMENT;
-    /* Among blocks that were not seen, a period is only their alignment. */
-    uint64_t period = object->block_bytes ? subject->access.period : 0;
-    return period && period <= LARGEST_ELEMENT ? period : subject_line(subject);
-}
-
-/* A node is known by the address that the main access has in it. */
-struct node_walk {
-    uint64_t bytes;
-    struct int_map places, visits;
-};
-
-/* Gives the nodes their places. False if they are not walked in one order. */
-static bool number_nodes(const struct subject *subject, struct node_walk *walk, GArray *nodes)
-{
-    for (uint32_t access = 0; access < subject->excerpt->access_count; access++) {
-        uint64_t node = subject_address(subject, access);
-        if (subject->excerpt->access_ids[access] != subject->main->id)
-            continue;
-        if (++*int_map_get(&walk->visits, node) > MOST_VISITS)
-            return false;
-        uint64_t *place = int_map_get(&walk->places, node);
-        *place = *place ? *place : walk->places.count;
-        g_array_append_val(nodes, node);
-    }
-    return true;
-}
-
-static void move_nodes(const struct subject *subject, const struct node_walk *walk,
-                       const GArray *nodes, struct change *change)
-{
-    const struct machine *machine = subject->code->machine;
-    uint64_t first = subject->summary->first;
-    guint next = 0;
-    for (uint32_t access = 0; access < subject->excerpt->access_count; access++) {
-        uint64_t address = subject_address(subject, access);
-        next += subject->excerpt->access_ids[access] == subject->main->id;
-        if (!subject->is_in_object[access])
-            continue;
-        uint64_t behind = g_array_index(nodes, uint64_t, next ? next - 1 : 0);
-        uint64_t ahead = g_array_index(nodes, uint64_t, MIN(next, nodes->len - 1));
-        uint64_t node =
-            llabs((int64_t)(address - ahead)) < llabs((int64_t)(address - behind)) ? ahead : behind;
-        uint64_t place = *int_map_find(&walk->places, node);
-        if ((uint64_t)llabs((int64_t)(address - node)) >= walk->bytes)
-            continue;
-        struct access_change *one = &change->accesses[access];
-        *one = placed_as_before(subject, first + place * walk->bytes + (address - node), access);
-        /* A line that was near by chance, in a random order, is not in a sweep. */
-        one->level = MAX(one->level, level_holding(machine, subject->footprint / 2));
-    }
-}
-
-bool plan_node_order(const struct subject *subject, struct change *change,
-                     struct fix_detail *detail)
-{
-    /* Only links that the nodes hold change with their order. A chain that mixes in earlier loads,
-     * as a hash's state does, has no steady step. */
-    bool follows_links =
-        subject->access.step > 0 || subject->summary->chained >= MOST * subject->summary->count;
-    if (subject->access.shape != SHAPE_CHAINED || !follows_links)
-        return false;
-    struct node_walk walk = {.bytes = node_bytes(subject)};
-    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    bool has_one_order = number_nodes(subject, &walk, nodes);
-    if (has_one_order)
-        move_nodes(subject, &walk, nodes, change);
-    int_map_clear(&walk.places);
-    int_map_clear(&walk.visits);
-    detail->form = FORM_NODES;
-    return has_one_order;
-}
 
 /* Among small blocks, a period is only their alignment. With none, a stride goes from one block to
  * the next. */
@@ -160,6 +19,9 @@ static uint64_t element_bytes(const struct subject *subject)
     uint64_t stride = subject->access.step, period = subject->access.period;
     bool is_array = object->block_bytes > LARGEST_ELEMENT ||
                     (object->blocks && object->most_held / object->blocks > LARGEST_ELEMENT);
+    /* In an unrolled loop, one instruction's period is several elements. */
+    if (stride && period % stride == 0)
+        return stride;
     return (is_array || stride) && period ? period : stride;
 }
 
@@ -203,35 +65,96 @@ static uint64_t rank_used_bytes(const struct subject *subject, uint64_t element,
     return used;
 }
 
-bool plan_pack(const struct subject *subject, struct change *change, struct fix_detail *detail)
+/* For data that took `own` bytes of the caches, and now takes the share `kept` of that. */
+static struct access_change placed_smaller(const struct subject *subject, uint64_t address,
+                                           uint32_t access, double own, double kept)
 {
-    uint64_t element = element_bytes(subject), alignment = subject->summary->bytes;
-    uint16_t packed[LARGEST_ELEMENT];
-    if (element <= alignment || element > LARGEST_ELEMENT)
-        return false;
-    uint64_t used = rank_used_bytes(subject, element, packed, &detail->used_mask);
-    used = (used + alignment - 1) / alignment * alignment;
-    if ((double)used > WORTH_PACKING * (double)element)
-        return false;
+    double before = reuse_distance(subject, access);
+    double share = subject->footprint / (subject->footprint + subject->others);
+    double mine = fmin(before * share, subject->footprint);
+    return placed(subject, address, before - mine + fmin(mine, own) * kept);
+}
+
+/* The bytes in use lie together, and each element's are `pitch` from the last one's. */
+static void move_used_bytes(const struct subject *subject, struct change *change,
+                            const struct fix_detail *detail, const uint16_t *packed, uint64_t pitch)
+{
+    uint64_t element = detail->before, used = detail->after;
     double line = subject_line(subject);
     /* Of a large element, only the lines that were used took room before. */
     double fetched = fmin((double)element, ceil((double)used / line) * line);
-    double kept = (double)used / fetched, own = subject->footprint * fetched / (double)element;
+    double own = subject->footprint * fetched / (double)element;
+    double kept = fmin((double)pitch / fetched, 1);
     for (uint32_t access = 0; access < subject->excerpt->access_count; access++) {
         if (!subject->is_in_object[access])
             continue;
         uint64_t offset = offset_in_element(subject, access, element);
         uint64_t index = (subject_address(subject, access) - offset) / element;
-        double before = reuse_distance(subject, access);
-        double share = subject->footprint / (subject->footprint + subject->others);
-        double mine = fmin(before * share, subject->footprint);
         change->accesses[access] =
-            placed(subject, index * used + packed[offset], before - mine + fmin(mine, own) * kept);
+            placed_smaller(subject, index * pitch + packed[offset], access, own, kept);
+        if (pitch == element)
+            change->accesses[access].page_place =
+                residency_page(subject->residency, subject_address(subject, access));
     }
-    change->reuse_time = own * kept / (double)(subject->summary->count * used);
+    change->reuse_time = own / fetched / (double)summary_elements(subject->summary);
+}
+
+/* Fills `detail`, and `packed` with each byte's new offset. False if most bytes are used. */
+static bool find_used_bytes(const struct subject *subject, struct fix_detail *detail,
+                            uint16_t *packed)
+{
+    uint64_t element = element_bytes(subject), alignment = subject->summary->bytes;
+    if (element <= alignment || element > LARGEST_ELEMENT)
+        return false;
+    uint64_t used = rank_used_bytes(subject, element, packed, &detail->used_mask);
     detail->form = subject->access.step ? FORM_LOOPS : FORM_NODES;
     detail->before = element;
-    detail->after = used;
+    detail->after = (used + alignment - 1) / alignment * alignment;
+    return (double)detail->after <= WORTH_PACKING * (double)element;
+}
+
+bool plan_pack(const struct subject *subject, struct change *change, struct fix_detail *detail)
+{
+    uint16_t packed[LARGEST_ELEMENT];
+    if (!find_used_bytes(subject, detail, packed))
+        return false;
+    move_used_bytes(subject, change, detail, packed, detail->after);
+    return true;
+}
+
+/* Only if the bytes in use span at least a line more than they need. */
+bool plan_cluster(const struct subject *subject, struct change *change, struct fix_detail *detail)
+{
+    uint16_t packed[LARGEST_ELEMENT];
+    if (!find_used_bytes(subject, detail, packed) || !detail->used_mask)
+        return false;
+    uint64_t grains = g_bit_storage(detail->used_mask) - __builtin_ctzll(detail->used_mask);
+    if (grains * used_mask_grain(detail->before) < detail->after + subject_line(subject))
+        return false;
+    move_used_bytes(subject, change, detail, packed, detail->before);
+    return true;
+}
+
+/* The model knows no types, and so no padding. It halves the elements, and every access with them,
+ * and the diagnosis takes the part of that gain which the type allows. */
+bool plan_shrink(const struct subject *subject, struct change *change, struct fix_detail *detail)
+{
+    uint64_t element = element_bytes(subject);
+    /* It takes three fields for their order to matter. */
+    if (element <= subject->summary->bytes || element < 3 * sizeof(uint16_t) ||
+        element > MOST_PADDED_LINES * subject_line(subject))
+        return false;
+    for (uint32_t access = 0; access < subject->excerpt->access_count; access++) {
+        if (!subject->is_in_object[access])
+            continue;
+        change->accesses[access] = placed_smaller(subject, subject_address(subject, access) / 2,
+                                                  access, subject->footprint, 0.5);
+        change->accesses[access].is_halved = true;
+    }
+    change->reuse_time =
+        subject->footprint / (double)(summary_elements(subject->summary) * element);
+    detail->before = element;
+    detail->after = element / 2;
     return true;
 }
 

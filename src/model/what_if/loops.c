@@ -2,46 +2,70 @@
 
 #include "model/what_if/reduction.h"
 
-/* From the block at `place` to the next; 0 unless it is a branch backwards. */
-static uint64_t distance_back(const struct subject *subject, uint32_t place)
+#include <string.h>
+
+/* The shortest conditional branch backwards, over the access and past any loop inside this one. A
+ * jump, or a branch from a block that was moved out of line, has some statement's line instead. */
+struct loop {
+    uint64_t head, bytes; /* 0 if none was seen */
+    uint32_t branch;      /* a site */
+};
+
+/* The blocks from one run of the access to before the next. */
+struct gap {
+    uint32_t first, end;
+};
+
+static void find_loop(const struct subject *subject, struct gap gap, struct loop inner,
+                      struct loop *loop)
 {
-    const struct block *block = code_block(subject->code, subject->excerpt->blocks[place]);
-    uint64_t next = code_block(subject->code, subject->excerpt->blocks[place + 1])->address;
-    bool is_branch = block->ending == ENDS_CONDITIONAL || block->ending == ENDS_JUMP;
-    return is_branch && next <= block->address ? block->address + block->bytes - next : 0;
+    const struct code *code = subject->code;
+    uint64_t access = place_of_site(code, code_access_site(code, subject->main->id)).address;
+    for (uint32_t place = gap.first; place < gap.end; place++) {
+        const struct block *block = code_block(code, subject->excerpt->blocks[place]);
+        uint64_t head = code_block(code, subject->excerpt->blocks[place + 1])->address;
+        uint64_t end = block->address + block->bytes;
+        if (block->ending == ENDS_CONDITIONAL && head <= access && access < end &&
+            head != inner.head && end - head > inner.bytes &&
+            (!loop->bytes || end - head < loop->bytes))
+            *loop = (struct loop){head, end - head, code_last_site(code, block)};
+    }
 }
 
-/* The longest branch backwards in the blocks from `first` to before `end`. */
-static struct record_place closing_branch(const struct subject *subject, uint32_t first,
-                                          uint32_t end)
+static bool run_the_same_blocks(const struct excerpt *excerpt, struct gap a, struct gap b)
 {
-    uint32_t longest = first;
-    for (uint32_t place = first; place < end; place++)
-        longest = distance_back(subject, place) > distance_back(subject, longest) ? place : longest;
-    if (first == end || !distance_back(subject, longest))
-        return (struct record_place){0};
-    const struct block *block = code_block(subject->code, subject->excerpt->blocks[longest]);
-    return place_of_site(subject->code, code_last_site(subject->code, block));
+    return a.end - a.first == b.end - b.first &&
+           memcmp(excerpt->blocks + a.first, excerpt->blocks + b.first,
+                  (a.end - a.first) * sizeof *excerpt->blocks) == 0;
 }
 
-void loops_find(const struct subject *subject, struct fix_detail *detail)
+bool loops_find(const struct subject *subject, struct fix_detail *detail)
 {
     const struct excerpt *excerpt = subject->excerpt;
-    uint32_t place = 0, last_place = 0;
+    struct loop inner = {0}, outer = {0};
+    struct gap gap = {0}, usual = {0};
     uint64_t last = 0;
+    int ends = 0; /* breaks of the stride with an end of the loop, less those without */
     for (uint32_t access = 0; access < excerpt->access_count; access++) {
-        while (excerpt->progress[place].accesses <= access)
-            place++;
+        while (excerpt->progress[gap.end].accesses <= access)
+            gap.end++;
         if (excerpt->access_ids[access] != subject->main->id)
             continue;
         uint64_t address = subject_address(subject, access);
-        bool goes_on = (int64_t)(address - last) == subject->summary->stride;
-        struct record_place *loop = goes_on ? &detail->inner_loop : &detail->outer_loop;
-        if (last && !loop->address)
-            *loop = closing_branch(subject, last_place, place);
+        if (last && (int64_t)(address - last) == subject->summary->stride) {
+            find_loop(subject, usual = gap, (struct loop){0}, &inner);
+        } else if (last && inner.bytes) {
+            find_loop(subject, gap, inner, &outer);
+            ends += run_the_same_blocks(excerpt, gap, usual) ? -1 : 1;
+        }
         last = address;
-        last_place = place;
+        gap.first = gap.end;
     }
+    if (inner.bytes)
+        detail->inner_loop = place_of_site(subject->code, inner.branch);
+    if (outer.bytes)
+        detail->outer_loop = place_of_site(subject->code, outer.branch);
+    return ends >= 0;
 }
 
 static bool is_restarted(const struct subject *subject, unsigned reg)

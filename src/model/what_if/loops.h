@@ -4,9 +4,10 @@
 
 #include "model/what_if/subject.h"
 
-/* Names the branches that close the main access's loop and the one around it, if the excerpt has
- * an end of the inner one. */
-void loops_find(const struct subject *subject, struct fix_detail *detail);
+/* Names the branches that close the main access's loop and the one around it, as far as the excerpt
+ * shows them. False if its stride breaks with no end of a loop, as a gather's does: there is then
+ * nothing to swap. */
+bool loops_find(const struct subject *subject, struct fix_detail *detail);
 
 /* Cuts each register to which the hot block does nothing but add floating-point numbers, if the
  * code around the loop starts the sum afresh: swapping the loops then makes neighbouring iterations

@@ -258,9 +258,12 @@ static void copy_block(struct replay *replay, uint32_t place)
     add_block(replay, excerpt->blocks[place], place, excerpt->mispredicted[place]);
     for (uint32_t access = excerpt_first_access(excerpt, place);
          access < excerpt->progress[place].accesses; access++) {
-        uint64_t made = excerpt->accesses[access], moved = change_at(replay, access)->address;
-        add_access(&replay->batch, moved ? made - access_address(made) + moved : made,
-                   excerpt->access_ids[access]);
+        const struct access_change *change = change_at(replay, access);
+        uint64_t made = excerpt->accesses[access];
+        if (change->address)
+            made = change->address |
+                   access_shape(access_kind(made), MAX(access_bytes(made) >> change->is_halved, 1));
+        add_access(&replay->batch, made, excerpt->access_ids[access]);
     }
 }
 

@@ -21,6 +21,7 @@ struct access_change {
     uint64_t prefetched; /* an address to prefetch before its block */
     uint8_t level;       /* that holds the moved line beforehand, or SOURCE_MEMORY */
     uint8_t page_place;  /* the same for the moved or the huge page */
+    bool is_halved;      /* it is of half as many bytes */
     bool is_huge;
     bool is_private; /* no other core takes its line */
 };

@@ -7,6 +7,7 @@
 #include "model/what_if/trial.h"
 
 struct subject {
+    const struct finished_run *run;
     const struct code *code;
     const struct excerpt *excerpt;
     const struct access_summaries *summaries;
@@ -16,7 +17,6 @@ struct subject {
     const struct access_samples *seen;    /* what its instruction did with it in the whole run */
     struct access_class access;           /* of `main` */
     const struct space_object *object;
-    bool is_in_huge_pages;
     const bool *is_in_object; /* beside the excerpt's accesses */
     double stall;             /* on the object, as a share of the excerpt's time */
     double footprint;         /* bytes of the object */
@@ -35,6 +35,15 @@ static inline unsigned subject_line(const struct subject *subject)
 static inline uint64_t subject_address(const struct subject *subject, uint32_t access)
 {
     return access_address(subject->excerpt->accesses[access]);
+}
+
+/* Bytes of a costly access's object. Of one of unknown size, as far as the access ranged. */
+static inline double subject_footprint(const struct subject *subject,
+                                       const struct costly_access *access)
+{
+    const struct access_summary *summary = summary_of_id(subject->summaries, access->id);
+    uint64_t held = analysis_object(subject->run->analysis, access->object)->most_held;
+    return (double)(held ? held : summary->highest - summary->lowest + summary->bytes);
 }
 
 #endif

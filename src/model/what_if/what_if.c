@@ -2,6 +2,7 @@
 
 #include "model/what_if/latency_fixes.h"
 #include "model/what_if/layout_fixes.h"
+#include "model/what_if/order_fixes.h"
 #include "model/what_if/reduction.h"
 
 #include <math.h>
@@ -27,7 +28,10 @@ static const struct {
 } planners[] = {
     {plan_loop_interchange, FIX_REORDER, false},
     {plan_node_order, FIX_REORDER, true},
+    {plan_pointer_order, FIX_REORDER, true},
     {plan_pack, FIX_PACK, true},
+    {plan_cluster, FIX_CLUSTER, true},
+    {plan_shrink, FIX_SHRINK, true},
     {plan_pad, FIX_PAD, true},
     {plan_prefetch, FIX_PREFETCH, true},
     {plan_huge_pages, FIX_HUGE_PAGES, true},
@@ -172,22 +176,6 @@ static bool *find_accesses(const struct subject *subject)
     return is_in_object;
 }
 
-/* Of an object of unknown size, as far as the access ranged. */
-static double footprint_of(const struct trials *trials, const struct costly_access *access)
-{
-    const struct access_summary *summary = summary_of_id(&trials->summaries, access->id);
-    uint64_t held = analysis_object(trials->run.analysis, access->object)->most_held;
-    return (double)(held ? held : summary->highest - summary->lowest + summary->bytes);
-}
-
-static bool is_first_on_object(const struct excerpt *excerpt, const struct costly_access *access)
-{
-    const struct costly_access *first = excerpt->costly;
-    while (first->object != access->object)
-        first++;
-    return first == access;
-}
-
 static double stall_on(const struct excerpt *excerpt, uint32_t object)
 {
     double stall = 0;
@@ -220,6 +208,7 @@ static void try_object(struct trials *trials, const struct costly_access *main)
     const struct excerpt *excerpt = trials->excerpt;
     const struct code *code = trials->run.code;
     struct subject subject = {
+        .run = &trials->run,
         .code = code,
         .excerpt = excerpt,
         .summaries = &trials->summaries,
@@ -229,16 +218,14 @@ static void try_object(struct trials *trials, const struct costly_access *main)
         .seen =
             analysis_samples(trials->run.analysis, code_access_site(code, main->id), main->object),
         .object = analysis_object(trials->run.analysis, main->object),
-        .stall = stall_on(excerpt, main->object),
-        .footprint = footprint_of(trials, main)};
+        .stall = stall_on(excerpt, main->object)};
+    subject.footprint = subject_footprint(&subject, main);
     for (const struct costly_access *one = excerpt->costly;
          one < excerpt->costly + excerpt->costly_count; one++)
         if (one->object != main->object && one->stall > 0 && is_first_on_object(excerpt, one))
-            subject.others += footprint_of(trials, one);
+            subject.others += subject_footprint(&subject, one);
     if (!subject.seen)
         return;
-    struct page_table *pages = &trials->run.hierarchy->pages;
-    subject.is_in_huge_pages = pages->has_huge && pages_span(pages, subject.summary->first)->huge;
     subject.access = classify(&subject);
     g_autofree bool *is_in_object = find_accesses(&subject);
     subject.is_in_object = is_in_object;

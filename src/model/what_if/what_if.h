@@ -5,6 +5,7 @@
  *   access_summary.c   finds strides, gathers and chains in one
  *   residency.c        and what the caches held when it began
  *   layout_fixes.c     change its accesses as a fix would
+ *   order_fixes.c
  *   latency_fixes.c
  *   replay.c           runs it again */
 #ifndef LINEFILL_MODEL_WHAT_IF_WHAT_IF_H

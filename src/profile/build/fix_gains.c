@@ -147,6 +147,12 @@ static void add_fix(struct profile *profile, const GPtrArray *trials, const stru
 
 void fix_gains_build(struct profile *profile, const GPtrArray *trials)
 {
+    /* Each thread waits for its own object, and one change parts them. */
+    for (guint i = 0; i < trials->len; i++) {
+        struct fix *fix = &((struct trial_sample *)trials->pdata[i])->fix;
+        if (fix->kind == FIX_SEPARATE)
+            fix->object = object_line_mate(profile->contentions, fix->object);
+    }
     for (guint i = 0; i < trials->len; i++) {
         const struct fix *fix = &((struct trial_sample *)trials->pdata[i])->fix;
         bool is_new = fix->kind != FIX_NONE;

@@ -7,7 +7,7 @@
 enum {
     TELLING_TOUCHES = 8,    /* the costliest instructions */
     ENOUGH_SAMPLES = 4,     /* for an instruction's period to mean something */
-    MOST_UNROLLED = 4,      /* copies of a loop's body */
+    MOST_UNROLLED = 8,      /* copies of a loop's body */
     LARGEST_ELEMENT = 1024, /* bytes, of an element with no type */
 };
 

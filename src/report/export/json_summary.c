@@ -61,9 +61,11 @@ static json_t *describe_evidence(const struct finding *finding)
     return numbers;
 }
 
-static json_t *describe_location(const struct instruction *instruction)
+/* The file and the line are those of `user_call`, if there is one. */
+static json_t *describe_location(const struct instruction *instruction,
+                                 const struct instruction *user_call)
 {
-    const struct frame *own = frame_own(instruction->frame);
+    const struct frame *own = frame_own((user_call ? user_call : instruction)->frame);
     return json_pack("{s:o, s:o, s:o?, s:o, s:o}", "function",
                      json_text(instruction->function->name), "file",
                      json_text(own ? own->file->name : NULL), "line",
@@ -78,7 +80,7 @@ static json_t *describe_finding(const struct finding *finding)
                     *advice = finding_advice_text(finding),
                     *text = g_strconcat(evidence, " ", advice, NULL);
     json_t *keys = json_pack("{s:s}", "kind", finding->kind->name);
-    json_object_update_new(keys, describe_location(finding->instruction));
+    json_object_update_new(keys, describe_location(finding->instruction, finding->user_call));
     json_object_update_new(
         keys, json_pack("{s:o, s:o, s:I, s:f, s:o, s:o}", "text", json_text(text), "object",
                         json_text(finding->object ? finding->object->name : NULL), "cycles",
@@ -92,7 +94,7 @@ static json_t *describe_finding(const struct finding *finding)
 
 static json_t *describe_place(const struct ranked_place *place)
 {
-    json_t *keys = describe_location(place->instruction);
+    json_t *keys = describe_location(place->instruction, NULL);
     json_object_set_new(keys, "share", json_real(place->share));
     return keys;
 }
@@ -145,7 +147,7 @@ static json_t *describe_callers(const struct summary *summary, const char *call)
         const struct kernel_cost *site = kernel_cost_at(summary->kernel.sites, i);
         if (site->call != call)
             continue;
-        json_t *keys = describe_location(site->user);
+        json_t *keys = describe_location(site->user, NULL);
         json_object_update_new(keys, describe_kernel_cost(summary, site));
         json_array_append_new(callers, keys);
     }

@@ -113,21 +113,10 @@ char *label_object(const struct object *object)
 
 char *label_padding(const struct object *object)
 {
-    enum { WIDEST_ALIGNMENT = 8, NOTABLE_PART = 8 };
-    uint64_t size = object->element_bytes, used = 0, end = 0, alignment = 1;
-    for (guint i = 0; object->type && i < object->fields->len; i++) {
-        const struct object_field *field = object->fields->pdata[i];
-        if (!field->name || field->offset + field->bytes <= end)
-            continue;
-        /* Bit-fields share their bytes. */
-        used += field->offset + field->bytes - MAX(field->offset, end);
-        end = field->offset + field->bytes;
-        alignment = MAX(alignment, MIN(field->bytes & -field->bytes, WIDEST_ALIGNMENT));
-    }
-    uint64_t ordered = (used + alignment - 1) / alignment * alignment;
-    if (used == 0 || ordered >= size || size - ordered < size / NOTABLE_PART)
+    struct padding padding = object_padding(object);
+    if (!padding.bytes)
         return g_strdup("");
     return g_strdup_printf(" %" PRIu64 " of each element's %" PRIu64 " bytes are padding; with its "
                            "widest fields first, it could take %" PRIu64 ".",
-                           size - used, size, ordered);
+                           padding.bytes, object->element_bytes, padding.ordered_bytes);
 }

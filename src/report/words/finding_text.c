@@ -71,9 +71,9 @@ static void append_evidence(GString *text, const struct evidence *evidence)
 }
 
 /* Only the wording is searched for slots, so a user's name may have braces. */
-static void append_wording(GString *text, const struct finding *finding)
+static void append_wording(GString *text, const struct finding *finding, const char *wording)
 {
-    g_auto(GStrv) pieces = g_strsplit_set(finding->wording, "{}", -1);
+    g_auto(GStrv) pieces = g_strsplit_set(wording, "{}", -1);
     for (guint i = 0; pieces[i]; i++) {
         bool is_slot = i % 2 == 1;
         const struct evidence *evidence = is_slot ? finding_evidence(finding, pieces[i]) : NULL;
@@ -106,15 +106,18 @@ char *user_call_sentence(const struct instruction *call)
 
 char *finding_share_text(const struct time_base *time, const struct finding *finding)
 {
-    return g_strdup_printf("%s of the %stime",
+    return g_strdup_printf("%s of the %stime%s",
                            figure_part(time, finding->kind->is_measured, finding->share).text,
-                           finding->kind->is_off_cpu ? "elapsed " : "");
+                           finding->kind->is_off_cpu ? "elapsed " : "",
+                           finding->is_beyond_line ? ", with other lines" : "");
 }
 
 char *finding_evidence_text(const struct finding *finding)
 {
     GString *text = g_string_new(NULL);
-    append_wording(text, finding);
+    append_wording(text, finding, finding->wording);
+    for (unsigned i = 0; i < MOST_FURTHER && finding->further[i]; i++)
+        append_wording(g_string_append_c(text, ' '), finding, finding->further[i]);
     if (finding->names_data)
         append_data(text, finding);
     if (finding->user_call) {

@@ -14,15 +14,29 @@ static const struct frame *line_of(const struct instruction *instruction)
     return own && own->line && !own->file->system ? own : NULL;
 }
 
+/* A loop is written above its body, which may be inlined from elsewhere. */
+static bool is_above(const struct frame *loop, const struct instruction *access)
+{
+    for (const struct frame *frame = access->frame; frame; frame = frame->caller)
+        if (frame->file == loop->file && frame->inlined == loop->inlined)
+            return loop->line <= frame->line;
+    return false;
+}
+
 static char *reorder_text(const struct fix *fix)
 {
     const struct frame *inner = line_of(fix->inner_loop), *outer = line_of(fix->outer_loop);
     if (fix->form == FORM_NODES)
         return g_strdup(fix->object->blocks > 1 ? "Allocate the nodes in the order they are walked"
                                                 : "Store the nodes in the order they are walked");
+    if (fix->form == FORM_POINTERS)
+        return g_strdup("Allocate the records in the order of their pointers, or sort the pointers "
+                        "by address");
     if (fix->form == FORM_TILES)
-        return g_strdup("Work in tiles, so that each line is used up while it is cached");
-    if (!inner)
+        return g_strdup_printf("Work in tiles of %" PRIu64 " by %" PRIu64
+                               " elements, so that each line is used up while it is cached",
+                               tile_side(fix->after), tile_side(fix->after));
+    if (!inner || !is_above(inner, fix->instruction))
         return g_strdup_printf("Move inwards the loop that steps %s at a time through this data",
                                text_bytes(fix->after).text);
     g_autofree char *inside = label_line(inner);
@@ -34,7 +48,7 @@ static char *reorder_text(const struct fix *fix)
     return g_strdup_printf("Move the loop at %s inside the one at %s", outside, inside);
 }
 
-/* In an unrolled loop, the element that the model saw is several of the type's. */
+/* The element that the model saw may be several of the type's, or a part of one. */
 static bool is_used(const struct fix *fix, const struct object_field *field)
 {
     uint64_t grain = used_mask_grain(fix->before), bytes = MIN(field->bytes, fix->before);
@@ -63,15 +77,31 @@ static char *used_fields(const struct fix *fix)
 static char *pack_text(const struct fix *fix)
 {
     const struct object *object = fix->object;
-    uint64_t size = object->element_bytes;
-    bool has_type = object->type && size && fix->before >= size;
-    g_autofree char *fields = has_type ? used_fields(fix) : NULL;
+    uint64_t used = fix_used_bytes(fix);
+    g_autofree char *fields = used ? used_fields(fix) : NULL;
     if (!fields)
         return g_strdup_printf("Keep the %s used of every %s in a separate array",
                                text_bytes(fix->after).text, text_bytes(fix->before).text);
     return g_strdup_printf("Split %s out of %s into a separate array, of %" PRIu64
                            " bytes an element instead of %" PRIu64,
-                           fields, object->type, fix->after / (fix->before / size), size);
+                           fields, object->type, used, object->element_bytes);
+}
+
+static char *cluster_text(const struct fix *fix)
+{
+    g_autofree char *fields = fix_used_bytes(fix) ? used_fields(fix) : NULL;
+    if (!fields)
+        return g_strdup_printf("Put the %s used of every %s next to one another",
+                               text_bytes(fix->after).text, text_bytes(fix->before).text);
+    return g_strdup_printf("Put %s first in %s", fields, fix->object->type);
+}
+
+static char *shrink_text(const struct fix *fix)
+{
+    return g_strdup_printf("Order the fields of %s from the widest to the narrowest, so that it "
+                           "takes %" PRIu64 " bytes instead of %" PRIu64,
+                           fix->object->type, object_padding(fix->object).ordered_bytes,
+                           fix->object->element_bytes);
 }
 
 static char *pad_text(const struct fix *fix)
@@ -79,7 +109,6 @@ static char *pad_text(const struct fix *fix)
     if (fix->form == FORM_ARRAYS)
         return g_strdup_printf("Put %" PRIu64 " more bytes between each array and the next",
                                fix->after);
-    /* An unrolled loop's step is several rows. */
     return g_strdup_printf("Pad each row by %" PRIu64 " bytes, to break the step of %s",
                            fix->after - fix->before, text_bytes(fix->before).text);
 }
@@ -88,10 +117,13 @@ static char *huge_pages_text(const struct fix *fix)
 {
     const struct object *object = fix->object;
     bool has_small_blocks = object->blocks > 1 && object->bytes / object->blocks < (2 << 20);
-    return g_strdup(has_small_blocks
-                        ? "Put the heap in huge pages, with GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
-                        : "Use huge pages, by madvise(MADV_HUGEPAGE) on memory that is aligned to "
-                          "2 MiB and not yet used");
+    if (has_small_blocks)
+        return g_strdup("Put the heap in huge pages, with GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
+    g_autofree char *all =
+        g_strdup_printf(" for the %" PRIu64 " large objects that it waits for", fix->after);
+    return g_strdup_printf("Use huge pages%s, by madvise(MADV_HUGEPAGE) on memory that is aligned "
+                           "to 2 MiB and not yet used",
+                           fix->after > 1 ? all : "");
 }
 
 static bool is_square_root(const struct instruction *one)
@@ -117,8 +149,8 @@ static const char *reciprocal_text(const struct fix *fix)
 static const char *const PLAIN_TEXTS[FIX_KINDS] = {
     [FIX_POOL] = "Reuse the blocks, or take them from a pool or an arena",
     [FIX_SHARD] = "Give each thread data and a lock of its own, and combine them at the end",
-    [FIX_ACCUMULATORS] =
-        "Keep several partial sums and add them at the end, which rounds differently",
+    [FIX_ACCUMULATORS] = "Keep several partial sums in local variables and add them at the end, "
+                         "which rounds differently",
     [FIX_INTERLEAVE] = "If there are independent items, work on four in the same loop",
     [FIX_MATCH_STORE] = "Put the value together in a register and store it whole, or load it in "
                         "the pieces that were stored",
@@ -141,6 +173,10 @@ char *fix_text(const struct fix *fix)
         return reorder_text(fix);
     case FIX_PACK:
         return pack_text(fix);
+    case FIX_CLUSTER:
+        return cluster_text(fix);
+    case FIX_SHRINK:
+        return shrink_text(fix);
     case FIX_PAD:
         return pad_text(fix);
     case FIX_PREFETCH:
