@@ -201,8 +201,9 @@ static void describe(const struct examination *examination, enum metric order,
                               (examination->time->is_measured && place->waiting >= NOTABLE_WAIT);
     for (guint i = 0; i < place->findings->len; i++) {
         struct finding *finding = place->findings->pdata[i];
-        finding->is_beyond_line =
-            (double)finding->cycles > WELL_BEYOND * (double)values[METRIC_CYCLES];
+        bool is_stall = order == METRIC_STALL_CYCLES && finding->object;
+        finding->is_beyond_line = (double)finding->cycles >
+                                  WELL_BEYOND * (double)values[is_stall ? order : METRIC_CYCLES];
     }
     if (place->findings->len > 0)
         return;

@@ -29,11 +29,12 @@ static struct doubt doubt_of(const struct fix *fix)
         return (struct doubt){WIDE, WIDE};
     case FIX_RECIPROCAL: /* a mask takes a fifth of the instructions of a multiply */
         return (struct doubt){MODEL_ERROR, WIDE * MODEL_ERROR};
-    case FIX_VECTORISE: /* the compiler may be allowed wider vectors */
-    case FIX_POOL:      /* the callers' own code gets shorter too */
-    case FIX_BATCH:     /* the same */
-    case FIX_SHARD:     /* with no sharing left, the lock itself may go */
-    case FIX_INLINE:    /* it then optimises across the call */
+    case FIX_VECTORISE:  /* the compiler may be allowed wider vectors */
+    case FIX_POOL:       /* the callers' own code gets shorter too */
+    case FIX_BATCH:      /* the same */
+    case FIX_SHARD:      /* with no sharing left, the lock itself may go */
+    case FIX_HUGE_PAGES: /* walks also read the upper tables, and push data out */
+    case FIX_INLINE:     /* it then optimises across the call */
         return (struct doubt){MODEL_ERROR, WIDE};
     case FIX_REORDER:
         /* Nodes in order are prefetched better than a short replay shows. A tile's lines may be
@@ -71,9 +72,13 @@ void offer_set_ranges(struct offer *offer)
     double most = fmax(offer->function_speedup, offer->run_speedup);
     struct range scale = {1, 1};
     if (most > 1)
-        scale = (struct range){
-            saved_share(fmax(most / doubt.slower, pow(most, LOW_POWER))) / saved_share(most),
-            saved_share(fmin(most * doubt.faster, pow(most, HIGH_POWER))) / saved_share(most)};
+        scale =
+            (struct range){saved_share(fmax(most / doubt.slower,
+                                            pow(most, LOW_POWER * MODEL_ERROR / doubt.slower))) /
+                               saved_share(most),
+                           saved_share(fmin(most * doubt.faster,
+                                            pow(most, HIGH_POWER * doubt.faster / MODEL_ERROR))) /
+                               saved_share(most)};
     offer->function_range = scaled(fmax(offer->function_speedup, 1), scale);
     offer->function_range.low = fmin(offer->function_range.low, offer->function_speedup);
     offer->run_range = widened_for_share(scaled(offer->run_speedup, scale), offer->run_speedup);

@@ -86,7 +86,7 @@ def test_a_lock_is_contended_only_if_threads_share_it(linefill, build):
     report = report_of(linefill, build, "one_lock")
     top = report["findings"][0]
     assert (top["kind"], top["line"]) == ("lock-contention", line_of(SOURCE, "/* the lock */"))
-    assert kinds_of(report) == ["lock-contention"]
+    assert kinds_of(report) == ["lock-contention"] and top["object"] == "locks"
     assert "lock-contention" not in kinds_of(report_of(linefill, build, "two_locks"))
 
 

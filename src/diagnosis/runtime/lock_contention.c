@@ -21,6 +21,15 @@ bool function_is_lock(const struct function *function)
     return function_is_named(function, NAMES);
 }
 
+static bool is_called_at(const struct service *service, const struct instruction *instruction)
+{
+    for (unsigned i = 0; i < SERVICE_LINES && service->lines[i].call; i++)
+        if (instruction->function == service->lines[i].call->function ||
+            source_lines_equal(instruction, service->lines[i].call))
+            return true;
+    return false;
+}
+
 /* The sharing of the lock's line and its futex calls are this finding's time. */
 static void drop_symptoms(const struct service *service, GPtrArray *findings)
 {
@@ -29,7 +38,7 @@ static void drop_symptoms(const struct service *service, GPtrArray *findings)
         const struct evidence *call = finding_evidence(other, "call");
         bool is_its_call = call && !other->kind->is_off_cpu &&
                            g_str_equal(call->subject, "futex") &&
-                           other->instruction->function == service->lines->call->function;
+                           is_called_at(service, other->instruction);
         if (is_its_call || function_is_lock(other->instruction->function))
             g_ptr_array_remove_index(findings, i);
     }

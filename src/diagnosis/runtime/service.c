@@ -22,6 +22,20 @@ bool function_is_named(const struct function *function, const char *const *names
     return false;
 }
 
+/* One line may be inlined into several functions. */
+static guint hash_line(const void *call)
+{
+    const struct frame *own = frame_own(((const struct instruction *)call)->frame);
+    return own ? own->line : place_hash(call);
+}
+
+gboolean source_lines_equal(const void *left, const void *right)
+{
+    const struct frame *a = frame_own(((const struct instruction *)left)->frame);
+    const struct frame *b = frame_own(((const struct instruction *)right)->frame);
+    return a && b ? a->file == b->file && a->line == b->line : place_equal(left, right);
+}
+
 static void add_to_line(GHashTable *lines, const struct instruction *line, double cycles)
 {
     if (!line)
@@ -118,7 +132,8 @@ struct fix service_fix(const struct service *service, enum fix_kind kind, double
 struct service service_of(const struct profile *profile, const char *const *names)
 {
     g_autofree struct part *parts = g_new0(struct part, profile->functions->len + 1);
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(place_hash, place_equal, NULL, g_free);
+    g_autoptr(GHashTable) lines =
+        g_hash_table_new_full(hash_line, source_lines_equal, NULL, g_free);
     struct service service = {0};
     g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
     follow_paths(profile, names, parts, lines, calls);

@@ -31,6 +31,9 @@ struct finding *service_finding(const struct service *service, const struct find
 /* One that saves so many of its cycles, evenly over the lines. */
 struct fix service_fix(const struct service *service, enum fix_kind kind, double saving);
 
+/* For two instructions: as place_equal, but in whatever functions. */
+gboolean source_lines_equal(const void *left, const void *right);
+
 /* Whether the function has one of the names, less leading underscores and any parameters, version
  * or "@plt". A name that ends in `*` is a prefix. */
 bool function_is_named(const struct function *function, const char *const *names);

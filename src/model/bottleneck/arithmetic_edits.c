@@ -47,8 +47,7 @@ static bool stays_put(const struct study *study, uint32_t id, unsigned which)
         if (excerpt->blocks[place] != id)
             continue;
         uint64_t access = excerpt->accesses[excerpt_first_access(excerpt, place) + which];
-        runs++;
-        moves += access != last;
+        moves += runs++ && access != last;
         last = access;
     }
     return moves < MOST * runs;

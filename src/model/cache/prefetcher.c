@@ -6,9 +6,10 @@
 #include <stdlib.h>
 
 enum {
-    MOST_PER_STEP = 4,  /* requests that one access may set off */
-    STREAM_REACH = 4,   /* lines that a stream may skip */
-    WIDEST_SEARCH = 16, /* larger tables are set-associative */
+    MOST_PER_STEP = 4,             /* requests that one access may set off */
+    STREAM_REACH = 4,              /* lines that a stream may skip */
+    KEPT_REACH = MACHINE_PAGE / 2, /* bytes, once it has started */
+    WIDEST_SEARCH = 16,            /* larger tables are set-associative */
 };
 
 void prefetcher_init(struct prefetch_unit *prefetcher, const struct machine_level *level,
@@ -86,6 +87,15 @@ static struct prefetch_run train_stride(struct prefetch_unit *prefetcher, uint32
     return advance(stream, address, steps, prefetcher->level->prefetch_distance);
 }
 
+/* Unless an earlier request has taken the stream there, and it has gone on since. */
+static void carry(struct prefetch_unit *prefetcher, struct prefetch_stream stream, uint64_t page)
+{
+    struct prefetch_stream *next = stream_of(prefetcher, page, stream.last);
+    int64_t lead = (int64_t)(next->last - stream.last) * (stream.step < 0 ? -1 : 1);
+    if (next->ahead == 0 || lead <= 0 || lead > KEPT_REACH)
+        *next = stream;
+}
+
 static struct prefetch_run train_stream(struct prefetch_unit *prefetcher, uint64_t address)
 {
     const struct machine_level *level = prefetcher->level;
@@ -95,18 +105,17 @@ static struct prefetch_run train_stream(struct prefetch_unit *prefetcher, uint64
     int64_t moved = (int64_t)(address - stream->last);
     if (moved == 0 && stream->step == 0)
         return (struct prefetch_run){0};
-    if (llabs(moved) > STREAM_REACH * line)
+    if (llabs(moved) >
+        (stream->ahead > 0 ? MAX(KEPT_REACH, STREAM_REACH * line) : STREAM_REACH * line))
         return restart(stream, address, 0);
     int64_t step = moved > 0 ? line : moved < 0 ? -line : stream->step;
     if (step != stream->step)
         return stream->ahead > 0 ? (struct prefetch_run){0} : restart(stream, address, step);
 
     struct prefetch_run run = advance(stream, address, moved / step, level->prefetch_distance);
-    uint64_t next_page = (address + STREAM_REACH * step) / MACHINE_PAGE;
-    if (level->prefetch_crosses_pages && next_page != address / MACHINE_PAGE) {
-        struct prefetch_stream carried = *stream;
-        *stream_of(prefetcher, next_page, address) = carried;
-    }
+    uint64_t next_page = (address + MAX(STREAM_REACH, moved / step) * step) / MACHINE_PAGE;
+    if (level->prefetch_crosses_pages && next_page != address / MACHINE_PAGE)
+        carry(prefetcher, *stream, next_page);
     return run;
 }
 

@@ -5,7 +5,9 @@
  * - stride follows instructions, and starts when one has made the same step twice. Short steps that
  *   are uneven, but go one way, count as steps of a line. Where several loads sweep one array, each
  *   is the first to only some of its lines, and a real prefetcher also sees it hit the others.
- * - stream follows pages, and starts when two short steps in one have gone the same way.
+ * - stream follows pages, and starts when two short steps in one have gone the same way. Once it
+ *   has, it keeps to that way through steps of up to half a page, and ignores those backwards: the
+ *   level above asks out of order, when several of its own streams sweep one array.
  *
  * The last two gain on the program a little with each step, until they are `distance` ahead. */
 #ifndef LINEFILL_MODEL_CACHE_PREFETCHER_H
@@ -14,7 +16,10 @@
 #include "model/cache/tag_array.h"
 
 enum {
-    SHORT_MOVE = 4,     /* lines */
+    /* Lines: the longest uneven move that starts a stream, and that keeps one. Elements of whole
+     * words, smaller than a line, repeat their places in a line within the second. */
+    SHORT_MOVE = 5,
+    KEPT_MOVE = 16,
     STEADY_REPEATS = 2, /* of a move of several lines, after which it is a stride of its own */
 };
 
@@ -68,8 +73,9 @@ static inline bool prefetcher_is_uneven(const struct prefetch_stream *stream, in
 {
     /* As unsigned, what goes the other way is long. */
     int64_t way = move < 0 ? -1 : 1;
-    uint64_t longest = SHORT_MOVE * line;
-    return ((uint64_t)(move * way) <= longest) & ((uint64_t)(stream->step * way - 1) < longest) &
+    uint64_t longest = (stream->ahead > 0 ? KEPT_MOVE : SHORT_MOVE) * line;
+    return ((uint64_t)(move * way) <= longest) &
+           ((uint64_t)(stream->step * way - 1) < (uint64_t)(SHORT_MOVE * line)) &
            (stream->repeats < STEADY_REPEATS);
 }
 

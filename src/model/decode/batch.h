@@ -20,7 +20,7 @@ enum { ACCESS_ROOM = BATCH_ACCESSES + LARGEST_BLOCK + (BATCH_BLOCKS + 1) * ACCES
 enum event_type {
     EVENT_STLB_HIT,
     EVENT_WALK,         /* its EVENT_WALK_READs follow */
-    EVENT_HALF_WALK,    /* a nested one to the zero page, whose host frame the walker knows */
+    EVENT_HALF_WALK,    /* a nested one to a huge page or the zero page */
     EVENT_WALK_READ,    /* of a page table, from `source` */
     EVENT_DEMAND,       /* `level` lacked the line, and the access waits for it from `source` */
     EVENT_BACKGROUND,   /* the same for a prefetch or a wrong path, for which nothing waits */

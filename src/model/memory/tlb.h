@@ -35,8 +35,10 @@ static NEVER_INLINE void walk(struct hierarchy *h, uint64_t address, const struc
     const struct machine_paging *paging = &h->machine->paging;
     uint64_t page = address >> h->page_shift, huge_page = HUGE_KEY | address / MACHINE_HUGE_PAGE;
     count(h, METRIC_WALKS);
-    /* A nested walk translates two things on the host: the guest's table, and the page. */
-    bool is_half = paging->nested && span_state(span, address) & PAGE_UNWRITTEN;
+    /* A nested walk translates two things on the host: the guest's table, and the page. The walker
+     * knows the zero page, and needs no table of the guest's for a huge one. */
+    bool is_unwritten = paging->nested && span_state(span, address) & PAGE_UNWRITTEN;
+    bool is_half = is_unwritten || (paging->nested && is_huge);
     add_event(h, is_half ? EVENT_HALF_WALK : EVENT_WALK, 0, 0, address);
     add_miss_latency(h, STALL_WALK, machine_cycles(h->machine, paging->walk) / (1 + is_half));
     /* A guest's entry for a huge page is among those that the walker keeps. */
@@ -44,7 +46,7 @@ static NEVER_INLINE void walk(struct hierarchy *h, uint64_t address, const struc
         read_page_table(h, PAGE_TABLE_ADDRESS, is_huge ? huge_page : page);
     if (!paging->nested)
         return;
-    if (is_half)
+    if (is_unwritten)
         read_page_table(h, HOST_TABLE_ADDRESS, ZERO_PAGE_ADDRESS / MACHINE_PAGE);
     else
         read_page_table(h, HOST_TABLE_ADDRESS, is_huge && paging->huge_reach ? huge_page : page);

@@ -6,7 +6,7 @@
  * The right path stands in for the wrong one, until the branch resolves or the reorder buffer or
  * the scheduler is full. A load there starts its miss as soon as its address is known. What the
  * branch selects is not known: a register that is written now in one way and now in another, and
- * whatever the block after the branch stores. So a binary search gains nothing.
+ * whatever the block after the branch stores. So a binary search gains little.
  *
  * It moves misses in time, and adds none. */
 #ifndef LINEFILL_MODEL_TIMING_RUN_AHEAD_H

@@ -66,7 +66,7 @@ static void add_baseline(const struct gain *gain, const struct trial_sample *tri
             times_of(gain, block->first->function)->baseline += block->before;
 }
 
-/* The details are those of the trial that saved most, and the loops of any that saw both. */
+/* The details are those of the trial that saved most. */
 static void add_trial(const struct gain *gain, const struct trial_sample *trial, struct fix *fix,
                       double *most_saved)
 {
@@ -75,14 +75,18 @@ static void add_trial(const struct gain *gain, const struct trial_sample *trial,
         add_block(gain, &trial->blocks[i]);
         saved += trial->blocks[i].before - trial->blocks[i].after;
     }
-    const struct fix loops = fix->outer_loop ? *fix : trial->fix;
     if (saved > *most_saved) {
         *most_saved = saved;
         *fix = trial->fix;
     }
-    if (!fix->outer_loop) {
-        fix->inner_loop = loops.inner_loop;
-        fix->outer_loop = loops.outer_loop;
+}
+
+/* That trial may have seen no end of the inner loop, where another of the same loop did. */
+static void find_outer_loop(const GPtrArray *trials, struct fix *fix)
+{
+    for (guint i = 0; fix->inner_loop && !fix->outer_loop && i < trials->len; i++) {
+        const struct fix *other = &((struct trial_sample *)trials->pdata[i])->fix;
+        fix->outer_loop = other->inner_loop == fix->inner_loop ? other->outer_loop : NULL;
     }
 }
 
@@ -139,6 +143,7 @@ static void add_fix(struct profile *profile, const GPtrArray *trials, const stru
     for (guint i = 0; i < trials->len; i++)
         if (((struct trial_sample *)trials->pdata[i])->fix.kind == fix_baseline(first->kind))
             add_baseline(&gain, trials->pdata[i]);
+    find_outer_loop(trials, &fix);
     add_savings(profile, &gain, &fix);
     if (fix_is_widespread(fix.kind))
         extend_to_all_code(profile, &gain, &fix);
