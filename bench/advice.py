@@ -12,6 +12,8 @@ from pathlib import Path
 
 from accuracy import LINEFILL, ROOT, build, factor, native_seconds, run
 
+SETS = [ROOT / "bench/pairs/fixes", ROOT / "bench/pairs/fixes/held_out"]
+
 
 def promise(machine: Path, program: Path, variant: str, name: str) -> tuple[float, float, float]:
     """The gain, and its range. All are 1 if the fix is not offered."""
@@ -25,31 +27,41 @@ def promise(machine: Path, program: Path, variant: str, name: str) -> tuple[floa
                default=(1.0, 1.0, 1.0))
 
 
+def score(sources: list[Path], folder: Path, machine: Path, rounds: int) -> None:
+    errors, widths, in_range, too_high = [], [], 0, 0
+    print(f"{'pair':16} {'fix':12} measured promised  error  again on b  range")
+    for source in sources:
+        name = source.read_text().removeprefix("/* ").partition(":")[0]
+        program = build(source, folder)
+        measured = statistics.median(native_seconds(program, "a") / native_seconds(program, "b")
+                                     for _ in range(rounds))
+        promised, low, high = promise(machine, program, "a", name)
+        again = promise(machine, program, "b", name)[0]
+        in_range += low <= measured <= high
+        too_high += promised > 2 * measured
+        widths.append(high / low)
+        errors.append(factor(measured, promised))
+        print(f"{program.name:16} {name:12} {measured:8.2f} {promised:8.2f} {errors[-1]:6.2f}"
+              f" {again:11.2f}  {low:.2f} to {high:.2f}", flush=True)
+    print(f"median error {statistics.median(errors):.2f}, worst {max(errors):.2f},"
+          f" {too_high} twice too high, {in_range} of {len(errors)} in range,"
+          f" median width {statistics.median(widths):.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", nargs="*", type=Path, help="default: bench/pairs/fixes/")
+    parser.add_argument("sources", nargs="*", type=Path,
+                        help="default: bench/pairs/fixes/, and then its held_out/")
     parser.add_argument("--machine", type=Path, help="default: probe this machine first")
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
-    errors, in_range = [], 0
+    sets = [args.sources] if args.sources else [sorted(one.glob("*.c")) for one in SETS]
     with tempfile.TemporaryDirectory() as folder:
         machine = args.machine or Path(folder, "host.ini")
         if not args.machine:
             run(LINEFILL, "probe", "-o", machine)
-        print(f"{'pair':16} {'fix':12} measured promised  error  again on b  range")
-        for source in args.sources or sorted((ROOT / "bench/pairs/fixes").glob("*.c")):
-            name = source.read_text().removeprefix("/* ").partition(":")[0]
-            program = build(source, Path(folder))
-            measured = statistics.median(native_seconds(program, "a") / native_seconds(program, "b")
-                                         for _ in range(args.rounds))
-            promised, low, high = promise(machine, program, "a", name)
-            again = promise(machine, program, "b", name)[0]
-            in_range += low <= measured <= high
-            errors.append(factor(measured, promised))
-            print(f"{program.name:16} {name:12} {measured:8.2f} {promised:8.2f} {errors[-1]:6.2f}"
-                  f" {again:11.2f}  {low:.2f} to {high:.2f}", flush=True)
-    print(f"median error {statistics.median(errors):.2f}, worst {max(errors):.2f},"
-          f" {in_range} of {len(errors)} in range")
+        for sources in sets:
+            score(sources, Path(folder), machine, args.rounds)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include "diagnosis/common/levels.h"
 #include "diagnosis/common/user_code.h"
 #include "diagnosis/kinds.h"
+#include "diagnosis/runtime/allocator.h"
 #include "diagnosis/runtime/lock_contention.h"
 
 static const double WORTH_OFFERING = 1.03; /* for the run */
@@ -77,6 +78,9 @@ static bool can_be_made(const struct fix *fix)
 {
     if (fix->kind == FIX_SEPARATE) /* a lock's words belong together */
         return !function_is_lock(fix->instruction->function);
+    if (function_is_allocator(fix->instruction->function) && !fix_is_widespread(fix->kind) &&
+        fix->kind != FIX_HUGE_PAGES)
+        return false;
     if (fix->kind == FIX_PACK || fix->kind == FIX_CLUSTER)
         return has_elements(fix) && !leaves_only_padding(fix);
     bool changes_loop =

@@ -7,8 +7,8 @@ struct doubt {
     double slower, faster;
 };
 
-/* About the ninth decile of the model's error in a speed-up; see docs/accuracy.md. */
-static const double MODEL_ERROR = 1.5;
+/* About the ninth decile of the model's error in a speed-up; see docs/fixes.md. */
+static const double MODEL_ERROR = 1.55;
 
 /* Where the replay leaves out something that works one way, that side has the error twice over. */
 #define WIDE (MODEL_ERROR * MODEL_ERROR)
@@ -82,4 +82,6 @@ void offer_set_ranges(struct offer *offer)
     offer->function_range = scaled(fmax(offer->function_speedup, 1), scale);
     offer->function_range.low = fmin(offer->function_range.low, offer->function_speedup);
     offer->run_range = widened_for_share(scaled(offer->run_speedup, scale), offer->run_speedup);
+    double least_left = 1 / offer->run_speedup - offer->possible_share;
+    offer->run_range.high = fmax(offer->run_range.high, 1 / fmax(least_left, LEAST_LEFT));
 }

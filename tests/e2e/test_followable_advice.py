@@ -149,6 +149,15 @@ def test_the_allocators_time_is_shown_at_the_line_that_calls_it(linefill, run_ca
     assert (top["evidence"]["blocks"], top["evidence"]["held_bytes"]) == (500000, 16)
 
 
+def test_the_allocators_own_misses_get_no_advice_but_a_pool(linefill, run_case):
+    run_case("scattered_frees")
+    report = linefill.json("report")
+    assert report["total"]["stall_cycles"] > report["total"]["cycles"] / 2
+    assert report["findings"][0]["kind"] == "allocator"
+    assert fixes_of(linefill)["pool"]["run_speedup"] > 2
+    assert not any("chains" in finding["text"] for finding in report["findings"])
+
+
 def test_a_finding_that_is_larger_than_its_line_says_so(run_case):
     assert "of the time, with other lines): About" in run_case("two_counters")
     assert "with other lines" not in run_case("unrolled")

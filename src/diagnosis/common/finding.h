@@ -36,6 +36,7 @@ struct range {
 struct offer {
     const struct fix *fix;
     double function_speedup, run_speedup;
+    double possible_share; /* of the run: other time that it may save too */
     struct range function_range, run_range;
 };
 

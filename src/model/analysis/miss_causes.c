@@ -40,9 +40,12 @@ static bool fill_all_places(const uint64_t *offsets, unsigned count, uint64_t pa
 unsigned access_copies(const uint64_t *accesses, uint32_t from, uint32_t to)
 {
     int64_t step = ABS((int64_t)(accesses[to] - accesses[from]));
+    if (step < 2 * (int64_t)access_bytes(accesses[from]) ||
+        MAX(from, to) - MIN(from, to) > LONGEST_LOOP)
+        return 1;
     uint64_t offsets[LONGEST_LOOP];
     unsigned count = 0;
-    for (uint32_t at = MIN(from, to) + 1; at < MAX(from, to) && count < LONGEST_LOOP; at++) {
+    for (uint32_t at = MIN(from, to) + 1; at < MAX(from, to); at++) {
         if ((accesses[at] ^ accesses[from]) >> ACCESS_SIZE_SHIFT)
             continue;
         int64_t apart = (int64_t)(accesses[at] - accesses[from]);

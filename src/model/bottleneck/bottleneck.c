@@ -5,6 +5,10 @@
 /* Excerpts that are studied. A longer run can afford more. */
 enum { FEWEST_STUDIED = 6, MOST_STUDIED = 32, INSTRUCTIONS_PER_STUDIED = 4000000 };
 
+/* A window's trials count against the recorded program's time, so they take only so much of each
+ * excerpt: enough that the warm-up fills any reorder buffer, and that a loop shows its habits. */
+enum { BRIEF_INSTRUCTIONS = 6144, BRIEF_BLOCKS = 256 };
+
 static const double LEAST_GAIN = 0.02; /* of an excerpt's time; less is not worth a record */
 
 /* The last is the baseline of the others, and so is always reported. */
@@ -20,9 +24,25 @@ static bool gains(const struct study *study, const ticks *after)
     return (double)left < (1 - LEAST_GAIN) * (double)study->time;
 }
 
-static void try_excerpt(const struct finished_run *run, struct rerun *rerun,
-                        const struct excerpt *excerpt, double time)
+/* Its first blocks, in its own arrays. */
+static struct excerpt beginning_of(const struct code *code, const struct excerpt *excerpt)
 {
+    struct excerpt part = *excerpt;
+    unsigned instructions = 0;
+    for (part.block_count = 0;
+         part.block_count < excerpt->block_count &&
+         (instructions < BRIEF_INSTRUCTIONS || part.block_count < BRIEF_BLOCKS);
+         part.block_count++)
+        instructions += code_layout(code, excerpt->blocks[part.block_count])->instructions;
+    part.access_count = excerpt_whole(&part)->accesses;
+    return part;
+}
+
+static void try_excerpt(const struct finished_run *run, struct rerun *rerun,
+                        const struct excerpt *whole, double time)
+{
+    struct excerpt part = run->is_marked ? beginning_of(run->code, whole) : *whole;
+    const struct excerpt *excerpt = &part;
     g_autofree ticks *after = g_new(ticks, excerpt->block_count);
     struct study study;
     study_init(&study, rerun, excerpt);

@@ -6,6 +6,7 @@ enum {
     /* Writes of a register for each change in their origin, at most, if branches select it. A
      * counter that an outer loop resets changes less often. */
     SELECTED_EVERY = 8,
+    LOOKED_AT = 256,   /* blocks, to find them: a few dozen iterations of a loop */
     STORED_WORDS = 64, /* a few frames of the stack */
 };
 
@@ -43,7 +44,8 @@ static void find_selected(struct early_loads *early, const struct wrong_turn *tu
     struct {
         uint32_t origin, writes, changes;
     } seen[SLOT_FIRST_OP] = {0};
-    for (uint32_t place = 0; place < turn->batch->block_count; place++) {
+    uint32_t end = MIN(turn->place + LOOKED_AT, turn->batch->block_count);
+    for (uint32_t place = end - MIN(end, LOOKED_AT); place < end; place++) {
         const struct block *block = code_block(turn->code, turn->batch->blocks[place]);
         for (unsigned i = 0; i < block->write_count; i++) {
             struct block_write write = code_writes(turn->code, block)[i];

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-/* The shortest conditional branch backwards, over the access and past any loop inside this one. A
- * jump, or a branch from a block that was moved out of line, has some statement's line instead. */
+/* It ends in the shortest branch backwards over the access, past any loop inside this one. */
 struct loop {
     uint64_t head, bytes; /* 0 if none was seen */
     uint32_t branch;      /* a site */
@@ -16,6 +15,25 @@ struct gap {
     uint32_t first, end;
 };
 
+/* The site of the loop's test, which has the loop's line; 0 if it is not known. A jump may have any
+ * statement's, but the branch that falls into it is the test, unless that closes another loop. */
+static uint32_t test_of(const struct subject *subject, uint32_t place)
+{
+    const struct code *code = subject->code;
+    const uint32_t *id = &subject->excerpt->blocks[place];
+    const struct block *block = code_block(code, *id);
+    if (block->ending == ENDS_CONDITIONAL)
+        return code_last_site(code, block);
+    if (block->ending != ENDS_JUMP || place < 2)
+        return 0;
+    const struct block *before = code_block(code, id[-1]);
+    uint32_t site = code_last_site(code, before);
+    bool is_test = before->ending == ENDS_CONDITIONAL &&
+                   before->address + before->bytes == block->address &&
+                   code_last_site(code, code_block(code, id[-2])) != site;
+    return is_test ? site : 0;
+}
+
 static void find_loop(const struct subject *subject, struct gap gap, struct loop inner,
                       struct loop *loop)
 {
@@ -25,10 +43,9 @@ static void find_loop(const struct subject *subject, struct gap gap, struct loop
         const struct block *block = code_block(code, subject->excerpt->blocks[place]);
         uint64_t head = code_block(code, subject->excerpt->blocks[place + 1])->address;
         uint64_t end = block->address + block->bytes;
-        if (block->ending == ENDS_CONDITIONAL && head <= access && access < end &&
-            head != inner.head && end - head > inner.bytes &&
-            (!loop->bytes || end - head < loop->bytes))
-            *loop = (struct loop){head, end - head, code_last_site(code, block)};
+        if (head <= access && access < end && head != inner.head && end - head > inner.bytes &&
+            (!loop->bytes || end - head < loop->bytes) && test_of(subject, place))
+            *loop = (struct loop){head, end - head, test_of(subject, place)};
     }
 }
 

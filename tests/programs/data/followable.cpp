@@ -288,6 +288,20 @@ CASE short_lived()
     return 0;
 }
 
+CASE scattered_frees()
+{
+    std::vector<void *> blocks(1 << 15);
+    std::minstd_rand random;
+    for (int round = 0; round < 8; round++) {
+        for (void *&block : blocks)
+            block = malloc(64);
+        std::shuffle(blocks.begin(), blocks.end(), random);
+        for (void *block : blocks)
+            free(block);
+    }
+    return 0;
+}
+
 CASE library_sort()
 {
     std::vector<int> keys(4096);
@@ -315,7 +329,7 @@ int main(int argc, char **argv)
                  ROW(unrolled),         ROW(aliased_sum),    ROW(loose_fields),
                  ROW(tight_fields),     ROW(distant_fields), ROW(three_tables),
                  ROW(two_counters),     ROW(histogram),      ROW(short_lived),
-                 ROW(library_sort)};
+                 ROW(library_sort),     ROW(scattered_frees)};
     for (const auto &one : cases)
         if (argc == 2 && strcmp(argv[1], one.name) == 0)
             return printf("%ld\n", one.run()) < 0;
