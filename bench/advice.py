@@ -12,7 +12,7 @@ from pathlib import Path
 
 from accuracy import LINEFILL, ROOT, build, factor, native_seconds, run
 
-SETS = [ROOT / "bench/pairs/fixes", ROOT / "bench/pairs/fixes/held_out"]
+SETS = [ROOT / "bench/pairs/fixes" / name for name in (".", "more", "held_out")]
 
 
 def promise(machine: Path, program: Path, variant: str, name: str) -> tuple[float, float, float]:
@@ -51,7 +51,7 @@ def score(sources: list[Path], folder: Path, machine: Path, rounds: int) -> None
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="*", type=Path,
-                        help="default: bench/pairs/fixes/, and then its held_out/")
+                        help="default: bench/pairs/fixes/, and the two sets in it")
     parser.add_argument("--machine", type=Path, help="default: probe this machine first")
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()

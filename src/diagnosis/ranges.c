@@ -13,6 +13,10 @@ static const double MODEL_ERROR = 1.55;
 /* Where the replay leaves out something that works one way, that side has the error twice over. */
 #define WIDE (MODEL_ERROR * MODEL_ERROR)
 
+/* A loop that no longer waits runs at the core's rates and the links'. The probe takes the best of
+ * each, which a busy sibling thread or neighbour lowers. So such a range is as wide, but lies lower. */
+static const double SHIFT = 1.22;
+
 /* A small gain is mostly time that the fix leaves alone, so its error is a power of it instead. */
 static const double LOW_POWER = 0.4, HIGH_POWER = 2.5;
 
@@ -21,7 +25,8 @@ static const double LEAST_LEFT = 0.001; /* of the time, so that a speed-up is fi
 static struct doubt doubt_of(const struct fix *fix)
 {
     switch (fix->kind) {
-    case FIX_PREFETCH:    /* real prefetches are dropped when buffers or walkers are busy */
+    case FIX_PREFETCH: /* real ones are dropped when buffers are busy; a real wrong path may fetch less */
+        return (struct doubt){MODEL_ERROR * SHIFT, MODEL_ERROR * SHIFT};
     case FIX_MATCH_STORE: /* the value's other bytes may have to be loaded and masked too */
     case FIX_SHRINK:      /* the gain is a part of that of halving */
         return (struct doubt){WIDE, MODEL_ERROR};
@@ -37,10 +42,15 @@ static struct doubt doubt_of(const struct fix *fix)
     case FIX_INLINE:     /* it then optimises across the call */
         return (struct doubt){MODEL_ERROR, WIDE};
     case FIX_REORDER:
-        /* Nodes in order are prefetched better than a short replay shows. A tile's lines may be
-         * pushed out before it is done. */
-        return (struct doubt){fix->form == FORM_TILES ? WIDE : MODEL_ERROR,
-                              fix->form == FORM_NODES ? WIDE : MODEL_ERROR};
+        if (fix->form == FORM_NODES) /* the "before" is a latency, which neighbours lengthen too */
+            return (struct doubt){MODEL_ERROR, MODEL_ERROR};
+        if (fix->form == FORM_TILES) /* a tile's lines may be pushed out before it is done */
+            return (struct doubt){WIDE, MODEL_ERROR};
+        G_GNUC_FALLTHROUGH;
+    case FIX_PACK:
+    case FIX_CLUSTER:
+    case FIX_PAD:
+        return (struct doubt){MODEL_ERROR * SHIFT, MODEL_ERROR / SHIFT};
     default:
         return (struct doubt){MODEL_ERROR, MODEL_ERROR};
     }

@@ -160,7 +160,7 @@ static inline bool fix_is_baseline(enum fix_kind kind)
 
 /* What a trial in the core saw, as places in `figures`. Profiles store these numbers. `related`
  * holds a chain's slowest instructions, the store that blocks a load, an indirect branch's targets,
- * a load that a loop repeats, or a callee's first instruction. */
+ * a load that a loop repeats and a branch inside it, or a callee's first instruction. */
 enum { FIX_FIGURES = 4, FIX_RELATED = 4 };
 enum { CHAIN_CYCLES, CHAIN_INSTRUCTIONS, CHAIN_LOADS, CHAIN_STORES }; /* in one iteration */
 enum { BLOCKED_SHARE, BLOCKED_LOAD_BYTES, BLOCKED_STORE_BYTES, BLOCKED_STORE_OFFSET };
@@ -169,6 +169,7 @@ enum { BRANCH_TARGETS };
 enum { DIVIDE_CYCLES, DIVIDE_IS_FLOATING };
 enum { VECTOR_ELEMENT_BYTES, VECTOR_SUPPOSED_BYTES };
 enum { CALLEE_INSTRUCTIONS };
+enum { VECTOR_RELOAD, VECTOR_BRANCH }; /* places in `related` */
 
 /* Instructions within so many bytes are taken to be of one loop, and are mended together. */
 enum { FIX_REACH = 512 };

@@ -53,7 +53,7 @@ def test_a_fault_gets_its_cause_its_line_and_its_time(linefill, build, case, kin
 @pytest.mark.parametrize("case, kind", [
     ("whole", "store-forwarding"), ("aligned", "split-access"), ("steady", "mispredicted-branch"),
     ("four_hashes", "dependency-chain"), ("masks", "division"), ("four_by_four", "scalar-loop"),
-    ("recurrence", "scalar-loop")])
+    ("recurrence", "scalar-loop"), ("search", "scalar-loop")])
 def test_a_loop_without_the_fault_is_not_told_of_it(linefill, build, case, kind):
     assert kind not in kinds_of(report_of(linefill, build, case))
 
@@ -97,6 +97,12 @@ def test_only_a_sum_is_offered_partial_sums(linefill, build, case, fix, flag):
         pytest.skip("this CPU has no FMA3")
     profile(linefill, build(SOURCE, flag), case, options=CORE)
     assert [one["name"] for one in linefill.json("report")["findings"][0]["fixes"]] == [fix]
+
+
+def test_a_scalar_loop_names_the_branch_in_its_way(linefill, build):
+    top = report_of(linefill, build, "clamped")["findings"][0]
+    assert top["kind"] == "scalar-loop" and top["evidence"]["element_bytes"] == 4
+    assert f"The branch at core_faults.c:{line_of(SOURCE, '/* the clamp */')} is" in top["text"]
 
 
 def test_a_blocked_load_names_its_store(linefill, build):

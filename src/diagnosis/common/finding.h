@@ -17,6 +17,7 @@ enum evidence_unit {
     /* Nor are these, whose subject is a struct instruction, or a fix with related ones. */
     UNIT_LINE,         /* "list.c:40" */
     UNIT_FUNCTION,     /* its name */
+    UNIT_INSTRUCTION, /* "`mov (%rdi),%rax`" */
     UNIT_INSTRUCTIONS, /* "`xor %rax,%rdx`, `imul %rsi,%rdx`" */
     UNIT_TARGETS,      /* their functions or, within one, their lines */
 };

@@ -16,9 +16,14 @@ static void explain(const struct examination *examination, const struct fix *fix
     finding_number(finding, "vector_bytes", UNIT_BYTES,
                    machine ? machine->core.vector : fix->figures[VECTOR_SUPPOSED_BYTES]);
     finding->wording = SCALAR "Its arrays are dense, and no iteration needs another's result.";
-    if (!fix->related[0])
+    if (fix->related[VECTOR_BRANCH]) {
+        finding_subject(finding, "branch", UNIT_LINE, fix->related[VECTOR_BRANCH]);
+        finding_say(finding, "The branch at {branch} is in the way: make it a select, or move it "
+                             "out of the loop.");
+    }
+    if (!fix->related[VECTOR_RELOAD])
         return;
-    finding_subject(finding, "reload", UNIT_INSTRUCTIONS, fix);
+    finding_subject(finding, "reload", UNIT_INSTRUCTION, fix->related[VECTOR_RELOAD]);
     finding->wording = SCALAR "Each iteration repeats {reload} from one address: the compiler may "
                               "fear that a store changes it.";
 }

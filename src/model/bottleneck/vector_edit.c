@@ -1,43 +1,74 @@
-/* A loop of one block that goes through arrays an element at a time. */
+/* A loop that goes through arrays an element at a time, nearly always by the same blocks. */
 #include "model/bottleneck/planners.h"
+
+#include <string.h>
 
 /* Bytes: what x86-64 and AArch64 have with no compiler flags. */
 enum { BASELINE_VECTOR = 16, WIDEST_ELEMENT = 8 };
 
+enum { MOST_LOOP_BLOCKS = 4 }; /* compilers predicate few more branches than that */
+
 static const double NEARLY_ALL = 0.9;
 
-/* The hot block's data accesses, over a few runs in a row. */
+/* The usual iteration, which starts at the hot block, and its accesses over a few in a row. */
 struct streams {
+    const uint32_t *blocks;
+    unsigned block_count;
     const uint64_t *first;
-    unsigned count;
-    unsigned per_run; /* accesses, with the fetches */
+    unsigned count; /* accesses in an iteration, with the fetches */
 };
 
-/* False unless the block mostly follows itself, so that the loop's ends cost little. */
+/* Whether such an iteration starts at `place`, and leads to another. */
+static bool is_usual(const struct excerpt *excerpt, const struct streams *streams, uint32_t place)
+{
+    return place + streams->block_count < excerpt->block_count &&
+           memcmp(excerpt->blocks + place, streams->blocks,
+                  (streams->block_count + 1) * sizeof *streams->blocks) == 0;
+}
+
+/* Takes the iteration from `last` to `place` for the usual one, unless it is long or calls. */
+static void try_iteration(const struct study *study, struct streams *streams, uint32_t last,
+                          uint32_t place)
+{
+    const struct excerpt *excerpt = study->excerpt;
+    *streams = (struct streams){0};
+    for (uint32_t at = last; at < place; at++)
+        if (at - last == MOST_LOOP_BLOCKS ||
+            code_block(study->code, excerpt->blocks[at])->ending > ENDS_CONDITIONAL)
+            return;
+    uint32_t first = excerpt_first_access(excerpt, last);
+    *streams = (struct streams){excerpt->blocks + last, place - last, excerpt->accesses + first,
+                                excerpt_first_access(excerpt, place) - first};
+}
+
+/* False unless nearly all iterations are usual, so that the loop's ends cost little. */
 static bool find_streams(const struct study *study, struct streams *streams)
 {
     const struct excerpt *excerpt = study->excerpt;
-    const struct run_layout *layout = code_layout(study->code, study->hot->id);
-    unsigned runs = 0, repeats = 0, in_a_row = 0;
-    *streams = (struct streams){NULL, layout->addresses, layout->fetches + layout->addresses};
-    for (uint32_t place = 0; place < excerpt->block_count; place++) {
-        in_a_row = excerpt->blocks[place] == study->hot->id ? in_a_row + 1 : 0;
-        runs += in_a_row > 0;
-        repeats += in_a_row > 1;
-        if (in_a_row == FEWEST_OCCURRENCES)
-            streams->first = excerpt->accesses + layout->fetches +
-                             excerpt_first_access(excerpt, place + 1 - in_a_row);
+    unsigned runs = 0, usual = 0, in_a_row = 0;
+    *streams = (struct streams){0};
+    for (uint32_t place = 0, last = 0; place < excerpt->block_count; place++) {
+        if (excerpt->blocks[place] != study->hot->id)
+            continue;
+        if (runs++ && streams->blocks && is_usual(excerpt, streams, last)) {
+            usual++;
+            in_a_row += in_a_row < FEWEST_OCCURRENCES;
+        } else if (runs > 1 && in_a_row < FEWEST_OCCURRENCES) {
+            try_iteration(study, streams, last, place);
+            in_a_row = 1;
+        }
+        last = place;
     }
-    return streams->first && repeats >= NEARLY_ALL * runs;
+    return in_a_row == FEWEST_OCCURRENCES && usual >= NEARLY_ALL * runs;
 }
 
 /* INT64_MAX if it varies. */
 static int64_t stride_of(const struct streams *streams, unsigned which)
 {
     const uint64_t *access = streams->first + which;
-    int64_t stride = (int64_t)(access[streams->per_run] - access[0]);
+    int64_t stride = (int64_t)(access[streams->count] - access[0]);
     for (size_t run = 2; run < FEWEST_OCCURRENCES; run++)
-        if ((int64_t)(access[run * streams->per_run] - access[0]) != (int64_t)run * stride)
+        if ((int64_t)(access[run * streams->count] - access[0]) != (int64_t)run * stride)
             return INT64_MAX;
     return stride;
 }
@@ -62,7 +93,7 @@ static unsigned element_bytes(const struct streams *streams)
     unsigned widest = 0;
     for (unsigned i = 0; i < streams->count; i++) {
         enum op_kind kind = access_kind(streams->first[i]);
-        if (kind == OP_LOAD && stride_of(streams, i) == 0)
+        if (kind == OP_FETCH || (kind == OP_LOAD && stride_of(streams, i) == 0))
             continue;
         if ((kind != OP_LOAD && kind != OP_STORE) || stride_of(streams, i) == 0 ||
             !is_dense(streams, i))
@@ -87,29 +118,73 @@ static bool carries_only_sums(const struct study *study, const struct streams *s
     return study->chains.latency <= (double)elements * TICKS_PER_CYCLE;
 }
 
-/* Vector units have no integer divide, and most have no multiply of 64 bits. A loop that stops at
- * what it reads, as a search does, has no count to divide among lanes. */
-static bool has_vector_ops(const struct study *study, const struct streams *streams, unsigned bytes)
+/* Whether an iteration has gone another way, and the loop has carried on with the next element. */
+static bool rejoins(const struct study *study, const struct streams *streams)
 {
-    const struct block *block = code_block(study->code, study->hot->id);
-    bool is_data[SLOT_FIRST_OP + MAX_UOPS] = {0};
-    for (unsigned i = 0, access = 0; i < block->uop_count; i++) {
-        const struct uop *uop = &code_uops(study->code, block)[i];
-        bool *result = &is_data[SLOT_FIRST_OP + i];
-        for (int source = 0; source < OP_SOURCES; source++)
-            *result |= is_data[uop->sources[source]];
-        if (uop->kind < OP_ACCESS_KINDS)
-            *result = stride_of(streams, access++) != 0;
-        if (uop->kind == OP_DIVIDE || uop->kind == OP_ATOMIC ||
-            (uop->kind == OP_BRANCH && *result) ||
-            (uop->kind == OP_MULTIPLY && bytes == WIDEST_ELEMENT))
-            return false;
+    const struct excerpt *excerpt = study->excerpt;
+    const struct run_layout *layout = code_layout(study->code, study->hot->id);
+    unsigned which = layout->fetches;
+    while (which < layout->fetches + layout->addresses && stride_of(streams, which) == 0)
+        which++;
+    uint64_t expected = 0;
+    for (uint32_t place = 0;
+         which < layout->fetches + layout->addresses && place < excerpt->block_count; place++) {
+        if (excerpt->blocks[place] != study->hot->id)
+            continue;
+        uint64_t access = excerpt->accesses[excerpt_first_access(excerpt, place) + which];
+        if (access == expected)
+            return streams->block_count > 1;
+        expected = is_usual(excerpt, streams, place) ? 0 : access + stride_of(streams, which);
     }
-    return true;
+    return false;
 }
 
-/* One run in `lanes` is kept, and takes on the misses of those that were dropped before it. */
-static void keep_one_run_in(const struct study *study, struct rerun *rerun, unsigned lanes)
+/* What an iteration does with the elements that it reads. */
+struct uses {
+    bool is_data[SLOT_FIRST_OP + MAX_UOPS];
+    unsigned access;
+    bool branches_on_data, lacks_vector_op;
+};
+
+/* Vector units have no integer divide, and most have no multiply of 64 bits. */
+static void add_uses(const struct study *study, const struct streams *streams, uint32_t id,
+                     unsigned bytes, struct uses *uses)
+{
+    const struct block *block = code_block(study->code, id);
+    uses->access += code_layout(study->code, id)->fetches;
+    for (unsigned i = 0; i < block->uop_count; i++) {
+        const struct uop *uop = &code_uops(study->code, block)[i];
+        bool result = false;
+        for (int source = 0; source < OP_SOURCES; source++)
+            result |= uses->is_data[uop->sources[source]];
+        if (uop->kind < OP_ACCESS_KINDS)
+            result = stride_of(streams, uses->access++) != 0;
+        uses->is_data[SLOT_FIRST_OP + i] = result;
+        uses->branches_on_data |= uop->kind == OP_BRANCH && result;
+        uses->lacks_vector_op |= uop->kind == OP_DIVIDE || uop->kind == OP_ATOMIC ||
+                                 (uop->kind == OP_MULTIPLY && bytes == WIDEST_ELEMENT);
+    }
+    for (unsigned i = 0; i < block->write_count; i++) {
+        struct block_write write = code_writes(study->code, block)[i];
+        uses->is_data[write.reg] = uses->is_data[write.slot];
+    }
+}
+
+/* A loop that stops at what it reads, as a search does, has no count to divide among lanes. The
+ * second round sees what the first left in registers. */
+static bool has_vector_ops(const struct study *study, const struct streams *streams, unsigned bytes)
+{
+    struct uses uses = {0};
+    for (unsigned i = 0; i < 2 * streams->block_count; i++) {
+        uses.access = i == streams->block_count ? 0 : uses.access;
+        add_uses(study, streams, streams->blocks[i % streams->block_count], bytes, &uses);
+    }
+    return !uses.lacks_vector_op && (!uses.branches_on_data || rejoins(study, streams));
+}
+
+/* One iteration in `lanes` is kept, and takes on the misses of those that were dropped before it. */
+static void keep_one_run_in(const struct study *study, const struct streams *streams,
+                            struct rerun *rerun, unsigned lanes)
 {
     const struct excerpt *excerpt = study->excerpt;
     struct batch *batch = &rerun->batch;
@@ -117,11 +192,11 @@ static void keep_one_run_in(const struct study *study, struct rerun *rerun, unsi
     batch->block_count = batch->access_count = 0;
     for (uint32_t place = 0, runs = 0; place < excerpt->block_count; place++) {
         uint32_t id = excerpt->blocks[place], first = excerpt_first_access(excerpt, place);
-        bool goes_on = place + 1 < excerpt->block_count && excerpt->blocks[place + 1] == id;
-        if (id == study->hot->id && goes_on && ++runs % lanes && !excerpt->mispredicted[place]) {
+        if (is_usual(excerpt, streams, place) && ++runs % lanes && !excerpt->mispredicted[place]) {
             uint32_t heir = batch->access_count + code_layout(study->code, id)->fetches;
-            for (; event < end && event->access < excerpt->progress[place].accesses; event++)
+            for (; event < end && event->access < first + streams->count; event++)
                 event->access = heir;
+            place += streams->block_count - 1;
             continue;
         }
         for (uint32_t at = first; at < excerpt->progress[place].accesses; at++) {
@@ -137,6 +212,23 @@ static void keep_one_run_in(const struct study *study, struct rerun *rerun, unsi
     }
 }
 
+/* If the loop has two conditional branches or more, one that does not go back to its top. */
+static void describe_branch(const struct study *study, const struct streams *streams,
+                            struct record_trial *head)
+{
+    unsigned branches = 0;
+    struct record_place forward = {0};
+    for (const uint32_t *id = streams->blocks; id < streams->blocks + streams->block_count; id++) {
+        const struct block *block = code_block(study->code, *id);
+        branches += block->ending == ENDS_CONDITIONAL;
+        if (block->ending == ENDS_CONDITIONAL &&
+            code_block(study->code, id[1])->address > block->address)
+            forward = place_of_site(study->code, site_of_ending(study, *id));
+    }
+    if (branches > 1)
+        head->detail.related[VECTOR_BRANCH] = forward;
+}
+
 /* It is placed at a store, which is where the source's statement is; or else at a load. */
 static void describe_loop(const struct study *study, const struct streams *streams,
                           struct record_trial *head)
@@ -145,8 +237,10 @@ static void describe_loop(const struct study *study, const struct streams *strea
     bool is_placed = false;
     for (unsigned i = 0; i < streams->count; i++) {
         struct record_place place = place_of_site(study->code, site_of_access(study, first + i));
+        if (access_kind(streams->first[i]) == OP_FETCH)
+            continue;
         if (stride_of(streams, i) == 0) {
-            head->detail.related[0] = place;
+            head->detail.related[VECTOR_RELOAD] = place;
         } else if (!is_placed || access_kind(streams->first[i]) == OP_STORE) {
             head->place = place;
             is_placed = true;
@@ -163,8 +257,9 @@ bool plan_vector(const struct study *study, struct rerun *rerun, struct record_t
     if (bytes == 0 || bytes > WIDEST_ELEMENT || 2 * bytes > vector ||
         !carries_only_sums(study, &streams) || !has_vector_ops(study, &streams, bytes))
         return false;
-    keep_one_run_in(study, rerun, vector / bytes);
+    keep_one_run_in(study, &streams, rerun, vector / bytes);
     describe_loop(study, &streams, head);
+    describe_branch(study, &streams, head);
     head->detail.figures[VECTOR_ELEMENT_BYTES] = bytes;
     head->detail.figures[VECTOR_SUPPOSED_BYTES] = vector;
     return true;

@@ -15,11 +15,12 @@ void append_function(GString *text, const struct instruction *instruction)
     g_string_append(text, name);
 }
 
-static void append_instruction(GString *text, struct disassembler *disassembler,
-                               const struct instruction *one)
+void append_instruction(GString *text, const struct instruction *one)
 {
+    struct disassembler *disassembler = disassembler_new();
     g_autofree char *code =
         disassemble(disassembler, one->isa, one->code, sizeof one->code, one->address, NULL);
+    disassembler_free(disassembler);
     if (code)
         g_string_append_printf(text, "`%s`", code);
     else
@@ -28,12 +29,10 @@ static void append_instruction(GString *text, struct disassembler *disassembler,
 
 void append_instructions(GString *text, const struct fix *fix)
 {
-    struct disassembler *disassembler = disassembler_new();
     for (unsigned i = 0; i < FIX_RELATED && fix->related[i]; i++) {
         g_string_append(text, i ? ", " : "");
-        append_instruction(text, disassembler, fix->related[i]);
+        append_instruction(text, fix->related[i]);
     }
-    disassembler_free(disassembler);
     bool is_chain = fix->kind == FIX_INTERLEAVE || fix->kind == FIX_ACCUMULATORS;
     if (is_chain && fix->figures[CHAIN_INSTRUCTIONS] > FIX_RELATED)
         g_string_append(text, " and more");

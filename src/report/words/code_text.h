@@ -7,6 +7,7 @@
 /* With no line, its address. */
 void append_line(GString *text, const struct instruction *instruction);
 void append_function(GString *text, const struct instruction *instruction);
+void append_instruction(GString *text, const struct instruction *instruction);
 
 /* These list the fix's related instructions: disassembled, or as places to branch to. */
 void append_instructions(GString *text, const struct fix *fix);

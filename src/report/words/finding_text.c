@@ -61,6 +61,9 @@ static void append_evidence(GString *text, const struct evidence *evidence)
     case UNIT_FUNCTION:
         append_function(text, evidence->subject);
         break;
+    case UNIT_INSTRUCTION:
+        append_instruction(text, evidence->subject);
+        break;
     case UNIT_INSTRUCTIONS:
         append_instructions(text, evidence->subject);
         break;

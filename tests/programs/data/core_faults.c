@@ -172,6 +172,34 @@ CASE one_by_one(void)
     return each[0];
 }
 
+CASE clamped(void)
+{
+    volatile uint32_t *each = numbers;
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        each[COUNT / 2] = UINT32_MAX;
+        for (int i = 0; i < COUNT; i++) {
+            uint32_t value = each[i];
+            if (__builtin_expect(value > 255, 0)) /* the clamp */
+                each[i] = 255;
+        }
+    }
+    return each[0];
+}
+
+CASE search(void)
+{
+    volatile uint32_t *each = numbers;
+    uint64_t sum = 0;
+    each[COUNT - 1] = 1;
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        int i = 0;
+        while (i < COUNT && !each[i])
+            i++;
+        sum += i;
+    }
+    return sum;
+}
+
 CASE four_by_four(void)
 {
     typedef uint32_t four __attribute__((vector_size(16), may_alias));
@@ -280,7 +308,7 @@ static const struct {
              ROW(steady),     ROW(one_hash),       ROW(four_hashes), ROW(remainders), ROW(masks),
              ROW(one_by_one), ROW(four_by_four),   ROW(recurrence),  ROW(calls),      ROW(no_calls),
              ROW(long_code),  ROW(hashes_in_turn), ROW(products),    ROW(filter),     ROW(probes),
-             ROW(new_blocks), ROW(one_lock),       ROW(two_locks)};
+             ROW(new_blocks), ROW(one_lock),       ROW(two_locks), ROW(clamped), ROW(search)};
 
 int main(int argc, char **argv)
 {
