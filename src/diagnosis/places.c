@@ -184,6 +184,17 @@ static const struct kernel_cost *main_kernel_site(const struct kernel_costs *ker
     return NULL;
 }
 
+static enum excess excess_of(const struct finding *finding, const struct ranked_place *place,
+                             enum metric order)
+{
+    if ((double)finding->cycles <=
+        WELL_BEYOND *
+            (double)place->cost.values[order == METRIC_STALL_CYCLES ? order : METRIC_CYCLES])
+        return EXCESS_NONE;
+    return order == METRIC_STALL_CYCLES && !finding->object ? EXCESS_NOT_WAITING
+                                                            : EXCESS_OTHER_LINES;
+}
+
 static void describe(const struct examination *examination, enum metric order,
                      struct ranked_place *place)
 {
@@ -201,9 +212,7 @@ static void describe(const struct examination *examination, enum metric order,
                               (examination->time->is_measured && place->waiting >= NOTABLE_WAIT);
     for (guint i = 0; i < place->findings->len; i++) {
         struct finding *finding = place->findings->pdata[i];
-        bool is_stall = order == METRIC_STALL_CYCLES && finding->object;
-        finding->is_beyond_line = (double)finding->cycles >
-                                  WELL_BEYOND * (double)values[is_stall ? order : METRIC_CYCLES];
+        finding->excess = excess_of(finding, place, order);
     }
     if (place->findings->len > 0)
         return;

@@ -14,7 +14,8 @@ static const double MODEL_ERROR = 1.55;
 #define WIDE (MODEL_ERROR * MODEL_ERROR)
 
 /* A loop that no longer waits runs at the core's rates and the links'. The probe takes the best of
- * each, which a busy sibling thread or neighbour lowers. So such a range is as wide, but lies lower. */
+ * each, which a busy sibling thread or neighbour lowers. So such a range is as wide, but lies
+ * lower. */
 static const double SHIFT = 1.22;
 
 /* A small gain is mostly time that the fix leaves alone, so its error is a power of it instead. */
@@ -25,7 +26,8 @@ static const double LEAST_LEFT = 0.001; /* of the time, so that a speed-up is fi
 static struct doubt doubt_of(const struct fix *fix)
 {
     switch (fix->kind) {
-    case FIX_PREFETCH: /* real ones are dropped when buffers are busy; a real wrong path may fetch less */
+    case FIX_PREFETCH: /* real ones are dropped when buffers are busy; a real wrong path may fetch
+                          less */
         return (struct doubt){MODEL_ERROR * SHIFT, MODEL_ERROR * SHIFT};
     case FIX_MATCH_STORE: /* the value's other bytes may have to be loaded and masked too */
     case FIX_SHRINK:      /* the gain is a part of that of halving */

@@ -17,7 +17,7 @@ enum evidence_unit {
     /* Nor are these, whose subject is a struct instruction, or a fix with related ones. */
     UNIT_LINE,         /* "list.c:40" */
     UNIT_FUNCTION,     /* its name */
-    UNIT_INSTRUCTION, /* "`mov (%rdi),%rax`" */
+    UNIT_INSTRUCTION,  /* "`mov (%rdi),%rax`" */
     UNIT_INSTRUCTIONS, /* "`xor %rax,%rdx`, `imul %rsi,%rdx`" */
     UNIT_TARGETS,      /* their functions or, within one, their lines */
 };
@@ -41,6 +41,9 @@ struct offer {
     struct range function_range, run_range;
 };
 
+/* Why a finding's share is much larger than the one that its place is shown with. */
+enum excess { EXCESS_NONE, EXCESS_OTHER_LINES, EXCESS_NOT_WAITING };
+
 enum { MOST_FURTHER = 4 };
 
 struct finding {
@@ -56,8 +59,8 @@ struct finding {
     struct fix own_fix; /* for an offer that comes from measured time, and not from the profile */
 
     /* The rest is worked out once all have been found. */
-    double share;                        /* of the time */
-    bool is_beyond_line;                 /* much of that is not its own line's */
+    double share; /* of the time */
+    enum excess excess;
     GArray *offers;                      /* best first */
     const char *untested_advice;         /* its kind's, or NULL if the offers replace that */
     const struct instruction *user_call; /* that leads to it, if it is in a library; or NULL */

@@ -20,6 +20,10 @@ static void explain(const struct examination *examination, const struct fix *fix
         finding_subject(finding, "branch", UNIT_LINE, fix->related[VECTOR_BRANCH]);
         finding_say(finding, "The branch at {branch} is in the way: make it a select, or move it "
                              "out of the loop.");
+    } else if (fix->figures[VECTOR_BRANCHES] > 1) {
+        finding_number(finding, "branches", UNIT_NUMBER, fix->figures[VECTOR_BRANCHES]);
+        finding_say(finding, "Each iteration has {branches} branches: any but the loop's own test, "
+                             "such as a bounds check, is in the way.");
     }
     if (!fix->related[VECTOR_RELOAD])
         return;

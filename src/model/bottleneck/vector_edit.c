@@ -143,7 +143,8 @@ static bool rejoins(const struct study *study, const struct streams *streams)
 struct uses {
     bool is_data[SLOT_FIRST_OP + MAX_UOPS];
     unsigned access;
-    bool branches_on_data, lacks_vector_op;
+    uint32_t data_branch; /* the site of one that goes by an element; or 0 */
+    bool lacks_vector_op;
 };
 
 /* Vector units have no integer divide, and most have no multiply of 64 bits. */
@@ -160,7 +161,7 @@ static void add_uses(const struct study *study, const struct streams *streams, u
         if (uop->kind < OP_ACCESS_KINDS)
             result = stride_of(streams, uses->access++) != 0;
         uses->is_data[SLOT_FIRST_OP + i] = result;
-        uses->branches_on_data |= uop->kind == OP_BRANCH && result;
+        uses->data_branch = uop->kind == OP_BRANCH && result ? uop->site : uses->data_branch;
         uses->lacks_vector_op |= uop->kind == OP_DIVIDE || uop->kind == OP_ATOMIC ||
                                  (uop->kind == OP_MULTIPLY && bytes == WIDEST_ELEMENT);
     }
@@ -172,17 +173,18 @@ static void add_uses(const struct study *study, const struct streams *streams, u
 
 /* A loop that stops at what it reads, as a search does, has no count to divide among lanes. The
  * second round sees what the first left in registers. */
-static bool has_vector_ops(const struct study *study, const struct streams *streams, unsigned bytes)
+static bool has_vector_ops(const struct study *study, const struct streams *streams, unsigned bytes,
+                           struct uses *uses)
 {
-    struct uses uses = {0};
     for (unsigned i = 0; i < 2 * streams->block_count; i++) {
-        uses.access = i == streams->block_count ? 0 : uses.access;
-        add_uses(study, streams, streams->blocks[i % streams->block_count], bytes, &uses);
+        uses->access = i == streams->block_count ? 0 : uses->access;
+        add_uses(study, streams, streams->blocks[i % streams->block_count], bytes, uses);
     }
-    return !uses.lacks_vector_op && (!uses.branches_on_data || rejoins(study, streams));
+    return !uses->lacks_vector_op && (!uses->data_branch || rejoins(study, streams));
 }
 
-/* One iteration in `lanes` is kept, and takes on the misses of those that were dropped before it. */
+/* One iteration in `lanes` is kept, and takes on the misses of those that were dropped before it.
+ */
 static void keep_one_run_in(const struct study *study, const struct streams *streams,
                             struct rerun *rerun, unsigned lanes)
 {
@@ -212,21 +214,14 @@ static void keep_one_run_in(const struct study *study, const struct streams *str
     }
 }
 
-/* If the loop has two conditional branches or more, one that does not go back to its top. */
-static void describe_branch(const struct study *study, const struct streams *streams,
-                            struct record_trial *head)
+static void describe_branches(const struct study *study, const struct streams *streams,
+                              const struct uses *uses, struct fix_detail *detail)
 {
-    unsigned branches = 0;
-    struct record_place forward = {0};
-    for (const uint32_t *id = streams->blocks; id < streams->blocks + streams->block_count; id++) {
-        const struct block *block = code_block(study->code, *id);
-        branches += block->ending == ENDS_CONDITIONAL;
-        if (block->ending == ENDS_CONDITIONAL &&
-            code_block(study->code, id[1])->address > block->address)
-            forward = place_of_site(study->code, site_of_ending(study, *id));
-    }
-    if (branches > 1)
-        head->detail.related[VECTOR_BRANCH] = forward;
+    for (unsigned i = 0; i < streams->block_count; i++)
+        detail->figures[VECTOR_BRANCHES] +=
+            code_block(study->code, streams->blocks[i])->ending == ENDS_CONDITIONAL;
+    if (uses->data_branch)
+        detail->related[VECTOR_BRANCH] = place_of_site(study->code, uses->data_branch);
 }
 
 /* It is placed at a store, which is where the source's statement is; or else at a load. */
@@ -252,14 +247,15 @@ static void describe_loop(const struct study *study, const struct streams *strea
 bool plan_vector(const struct study *study, struct rerun *rerun, struct record_trial *head)
 {
     struct streams streams;
+    struct uses uses = {0};
     unsigned vector = MIN(study->code->machine->core.vector, BASELINE_VECTOR);
     unsigned bytes = find_streams(study, &streams) ? element_bytes(&streams) : 0;
     if (bytes == 0 || bytes > WIDEST_ELEMENT || 2 * bytes > vector ||
-        !carries_only_sums(study, &streams) || !has_vector_ops(study, &streams, bytes))
+        !carries_only_sums(study, &streams) || !has_vector_ops(study, &streams, bytes, &uses))
         return false;
     keep_one_run_in(study, &streams, rerun, vector / bytes);
     describe_loop(study, &streams, head);
-    describe_branch(study, &streams, head);
+    describe_branches(study, &streams, &uses, &head->detail);
     head->detail.figures[VECTOR_ELEMENT_BYTES] = bytes;
     head->detail.figures[VECTOR_SUPPOSED_BYTES] = vector;
     return true;

@@ -109,10 +109,12 @@ char *user_call_sentence(const struct instruction *call)
 
 char *finding_share_text(const struct time_base *time, const struct finding *finding)
 {
+    static const char *const EXCESSES[] = {[EXCESS_NONE] = "",
+                                           [EXCESS_OTHER_LINES] = ", with other lines",
+                                           [EXCESS_NOT_WAITING] = ", besides its waits for memory"};
     return g_strdup_printf("%s of the %stime%s",
                            figure_part(time, finding->kind->is_measured, finding->share).text,
-                           finding->kind->is_off_cpu ? "elapsed " : "",
-                           finding->is_beyond_line ? ", with other lines" : "");
+                           finding->kind->is_off_cpu ? "elapsed " : "", EXCESSES[finding->excess]);
 }
 
 char *finding_evidence_text(const struct finding *finding)

@@ -308,7 +308,7 @@ static const struct {
              ROW(steady),     ROW(one_hash),       ROW(four_hashes), ROW(remainders), ROW(masks),
              ROW(one_by_one), ROW(four_by_four),   ROW(recurrence),  ROW(calls),      ROW(no_calls),
              ROW(long_code),  ROW(hashes_in_turn), ROW(products),    ROW(filter),     ROW(probes),
-             ROW(new_blocks), ROW(one_lock),       ROW(two_locks), ROW(clamped), ROW(search)};
+             ROW(new_blocks), ROW(one_lock),       ROW(two_locks),   ROW(clamped),    ROW(search)};
 
 int main(int argc, char **argv)
 {
