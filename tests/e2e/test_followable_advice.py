@@ -1,4 +1,4 @@
-"""Advice that a reader can follow: the right place, the right fix, and a gain that is not a dream."""
+"""Advice that a reader can follow: the right place, the right fix, and a gain that holds."""
 import os
 import shutil
 import subprocess
@@ -124,7 +124,8 @@ def test_the_go_runtime_is_not_told_to_change_its_prefetch(linefill):
 
 
 def test_a_wait_for_dram_is_not_blamed_on_the_second_level(linefill, run_case):
-    shared = [f"--set=l3.{setting}" for setting in "size=16M ways=16 line=64 lifetime=20000ns".split()]
+    shared = [f"--set=l3.{setting}"
+              for setting in "size=16M ways=16 line=64 lifetime=20000ns".split()]
     screen = run_case("histogram", *shared)
     capacity, = (one for one in findings_of(linefill) if one["kind"] == "capacity")
     assert capacity["evidence"]["level"] == 3 and capacity["evidence"]["dram_share"] > 0.5

@@ -12,7 +12,7 @@
 #ifndef LINEFILL_MODEL_TIMING_RUN_AHEAD_H
 #define LINEFILL_MODEL_TIMING_RUN_AHEAD_H
 
-#include "model/timing/core.h"
+#include "model/timing/core_state.h"
 
 /* Where the core has got to: the block at `place` is the first after the branch. */
 struct wrong_turn {
