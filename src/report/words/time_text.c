@@ -141,8 +141,8 @@ static char *unexplained_sentence(const struct time_base *time)
     GString *text = g_string_new("The unexplained time is in code that no window ran, or that is "
                                  "slower than the model says. Its cause is not known.");
     if (time->measured_rate > 0)
-        g_string_append_printf(text, " The code that windows ran does %.1f instructions a cycle.",
-                               time->measured_rate);
+        g_string_append_printf(text, " The code that windows ran does %.*f instructions a cycle.",
+                               time->measured_rate < 0.1 ? 2 : 1, time->measured_rate);
     return g_string_free(text, FALSE);
 }
 
