@@ -155,7 +155,7 @@ void fix_gains_build(struct profile *profile, const GPtrArray *trials)
     /* Each thread waits for its own object, and one change parts them. */
     for (guint i = 0; i < trials->len; i++) {
         struct fix *fix = &((struct trial_sample *)trials->pdata[i])->fix;
-        if (fix->kind == FIX_SEPARATE)
+        if (fix->kind == FIX_SEPARATE && fix->object)
             fix->object = object_line_mate(profile->contentions, fix->object);
     }
     for (guint i = 0; i < trials->len; i++) {
