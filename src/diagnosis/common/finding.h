@@ -17,6 +17,7 @@ enum evidence_unit {
     /* Nor are these, whose subject is a struct instruction, or a fix with related ones. */
     UNIT_LINE,         /* "list.c:40" */
     UNIT_FUNCTION,     /* its name */
+    UNIT_INSTRUCTION,  /* "`mov (%rdi),%rax`" */
     UNIT_INSTRUCTIONS, /* "`xor %rax,%rdx`, `imul %rsi,%rdx`" */
     UNIT_TARGETS,      /* their functions or, within one, their lines */
 };
@@ -36,21 +37,30 @@ struct range {
 struct offer {
     const struct fix *fix;
     double function_speedup, run_speedup;
+    double possible_share; /* of the run: other time that it may save too */
     struct range function_range, run_range;
 };
+
+/* Why a finding's share is much larger than the one that its place is shown with. */
+enum excess { EXCESS_NONE, EXCESS_OTHER_LINES, EXCESS_NOT_WAITING };
+
+enum { MOST_FURTHER = 4 };
 
 struct finding {
     const struct finding_kind *kind;
     const struct instruction *instruction; /* the costliest of those that it covers */
     const struct object *object;           /* NULL if it is not about data */
     uint64_t cycles;                       /* that it accounts for */
+    double callee_cycles; /* of a service: its user time under this line, where that is shown */
     GArray *evidence;
     const char *wording; /* sentences, with {name} wherever a report is to write that evidence */
-    bool names_data;     /* a sentence on the object follows them */
-    struct fix own_fix;  /* for an offer that comes from measured time, and not from the profile */
+    const char *further[MOST_FURTHER]; /* more of the same, as far as they are not NULL */
+    bool names_data;                   /* a sentence on the object follows them */
+    struct fix own_fix; /* for an offer that comes from measured time, and not from the profile */
 
     /* The rest is worked out once all have been found. */
-    double share;                        /* of the time */
+    double share; /* of the time */
+    enum excess excess;
     GArray *offers;                      /* best first */
     const char *untested_advice;         /* its kind's, or NULL if the offers replace that */
     const struct instruction *user_call; /* that leads to it, if it is in a library; or NULL */
@@ -67,6 +77,9 @@ void finding_number(struct finding *finding, const char *name, enum evidence_uni
                     double value);
 void finding_subject(struct finding *finding, const char *name, enum evidence_unit unit,
                      const void *subject);
+
+/* Adds to its wording. */
+void finding_say(struct finding *finding, const char *sentence);
 
 /* NULL if it has none of that name. */
 const struct evidence *finding_evidence(const struct finding *finding, const char *name);

@@ -22,6 +22,20 @@ bool function_is_named(const struct function *function, const char *const *names
     return false;
 }
 
+/* One line may be inlined into several functions. */
+static guint hash_line(const void *call)
+{
+    const struct frame *own = frame_own(((const struct instruction *)call)->frame);
+    return own ? own->line : place_hash(call);
+}
+
+gboolean source_lines_equal(const void *left, const void *right)
+{
+    const struct frame *a = frame_own(((const struct instruction *)left)->frame);
+    const struct frame *b = frame_own(((const struct instruction *)right)->frame);
+    return a && b ? a->file == b->file && a->line == b->line : place_equal(left, right);
+}
+
 static void add_to_line(GHashTable *lines, const struct instruction *line, double cycles)
 {
     if (!line)
@@ -118,19 +132,47 @@ struct fix service_fix(const struct service *service, enum fix_kind kind, double
 struct service service_of(const struct profile *profile, const char *const *names)
 {
     g_autofree struct part *parts = g_new0(struct part, profile->functions->len + 1);
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(place_hash, place_equal, NULL, g_free);
+    g_autoptr(GHashTable) lines =
+        g_hash_table_new_full(hash_line, source_lines_equal, NULL, g_free);
     struct service service = {0};
     g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
     follow_paths(profile, names, parts, lines, calls);
     service.calls = count_calls(calls);
     add_costs(profile, parts, &service);
     service.line_count = g_hash_table_size(lines);
-    double cycles = 0;
-    service.first_line = take_costliest(lines, &cycles);
-    service.first_share = MIN(ratio(cycles, service.cost.values[METRIC_CYCLES]), 1);
-    service.function_share = MIN(ratio(cycles + cycles_beside(lines, service.first_line),
-                                       service.cost.values[METRIC_CYCLES]),
-                                 1);
-    service.second_line = take_costliest(lines, &cycles);
+    for (struct service_line *line = service.lines; line < service.lines + SERVICE_LINES; line++) {
+        double cycles = 0, whole = (double)service.cost.values[METRIC_CYCLES];
+        line->call = take_costliest(lines, &cycles);
+        line->share = MIN(ratio(cycles, whole), 1);
+        if (line == service.lines)
+            service.function_share =
+                MIN(ratio(cycles + cycles_beside(lines, line->call), whole), 1);
+    }
     return service;
+}
+
+#define FIRST "This line has {line_share} of that time"
+#define SECOND "{second_line} has {second_line_share}"
+
+struct finding *service_finding(const struct service *service, const struct finding_kind *kind,
+                                double cycles, GPtrArray *findings)
+{
+    static const double WORTH_NAMING = 0.02; /* of the service's time */
+    static const struct {
+        const char *line, *share, *wording;
+    } KEYS[SERVICE_LINES] = {{"line", "line_share", FIRST "."},
+                             {"second_line", "second_line_share", FIRST ", and " SECOND "."},
+                             {"third_line", "third_line_share",
+                              FIRST ", " SECOND ", and {third_line} has {third_line_share}."}};
+    const struct service_line *lines = service->lines;
+    struct finding *finding = finding_add(findings, kind, lines->call, NULL, cycles);
+    finding->callee_cycles = lines->share * (double)cost_user_cycles(&service->cost);
+    finding_number(finding, "lines", UNIT_NUMBER, service->line_count);
+    unsigned count = 0;
+    do {
+        finding_subject(finding, KEYS[count].line, UNIT_LINE, lines[count].call);
+        finding_number(finding, KEYS[count].share, UNIT_SHARE, lines[count].share);
+    } while (++count < SERVICE_LINES && lines[count].share >= WORTH_NAMING);
+    finding_say(finding, KEYS[count - 1].wording);
+    return finding;
 }

@@ -6,9 +6,10 @@
 #include <stdlib.h>
 
 enum {
-    MOST_PER_STEP = 4,  /* requests that one access may set off */
-    STREAM_REACH = 4,   /* lines that a stream may skip */
-    WIDEST_SEARCH = 16, /* larger tables are set-associative */
+    MOST_PER_STEP = 4,             /* requests that one access may set off */
+    STREAM_REACH = 4,              /* lines that a stream may skip */
+    KEPT_REACH = MACHINE_PAGE / 2, /* bytes, once it has started */
+    WIDEST_SEARCH = 16,            /* larger tables are set-associative */
 };
 
 void prefetcher_init(struct prefetch_unit *prefetcher, const struct machine_level *level,
@@ -57,7 +58,7 @@ static struct prefetch_run advance(struct prefetch_stream *stream, uint64_t addr
     int64_t ahead = MAX(stream->ahead - steps, 0);
     int64_t count = MIN(distance - ahead, MOST_PER_STEP);
     stream->last = address;
-    stream->ahead = ahead + count;
+    stream->ahead = (int16_t)(ahead + count);
     return (struct prefetch_run){address + (ahead + 1) * stream->step, stream->step, count};
 }
 
@@ -74,8 +75,25 @@ static struct prefetch_run train_stride(struct prefetch_unit *prefetcher, uint32
     if (prefetcher_stride_broke(prefetcher, site, address, line))
         return (struct prefetch_run){0};
     int64_t step;
-    return advance(prefetcher_stride(prefetcher, site, address, line, &step), address, 1,
-                   prefetcher->level->prefetch_distance);
+    struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, line, &step);
+    int64_t steps = 1;
+    if (step != stream->step) {
+        steps = llabs((int64_t)((address & -line) - (stream->last & -line))) / line;
+        stream->ahead = llabs(stream->step) == line ? stream->ahead : 0;
+        stream->step = step > 0 ? line : -line;
+    }
+    stream->repeats = steps > 1 && steps == stream->skipped ? stream->repeats + 1 : 0;
+    stream->skipped = steps;
+    return advance(stream, address, steps, prefetcher->level->prefetch_distance);
+}
+
+/* Unless an earlier request has taken the stream there, and it has gone on since. */
+static void carry(struct prefetch_unit *prefetcher, struct prefetch_stream stream, uint64_t page)
+{
+    struct prefetch_stream *next = stream_of(prefetcher, page, stream.last);
+    int64_t lead = (int64_t)(next->last - stream.last) * (stream.step < 0 ? -1 : 1);
+    if (next->ahead == 0 || lead <= 0 || lead > KEPT_REACH)
+        *next = stream;
 }
 
 static struct prefetch_run train_stream(struct prefetch_unit *prefetcher, uint64_t address)
@@ -87,18 +105,17 @@ static struct prefetch_run train_stream(struct prefetch_unit *prefetcher, uint64
     int64_t moved = (int64_t)(address - stream->last);
     if (moved == 0 && stream->step == 0)
         return (struct prefetch_run){0};
-    if (llabs(moved) > STREAM_REACH * line)
+    if (llabs(moved) >
+        (stream->ahead > 0 ? MAX(KEPT_REACH, STREAM_REACH * line) : STREAM_REACH * line))
         return restart(stream, address, 0);
     int64_t step = moved > 0 ? line : moved < 0 ? -line : stream->step;
     if (step != stream->step)
         return stream->ahead > 0 ? (struct prefetch_run){0} : restart(stream, address, step);
 
     struct prefetch_run run = advance(stream, address, moved / step, level->prefetch_distance);
-    uint64_t next_page = (address + STREAM_REACH * step) / MACHINE_PAGE;
-    if (level->prefetch_crosses_pages && next_page != address / MACHINE_PAGE) {
-        struct prefetch_stream carried = *stream;
-        *stream_of(prefetcher, next_page, address) = carried;
-    }
+    uint64_t next_page = (address + MAX(STREAM_REACH, moved / step) * step) / MACHINE_PAGE;
+    if (level->prefetch_crosses_pages && next_page != address / MACHINE_PAGE)
+        carry(prefetcher, *stream, next_page);
     return run;
 }
 

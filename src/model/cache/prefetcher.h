@@ -2,8 +2,12 @@
  * were prefetched; other hits never reach it.
  *
  * - next-line asks for the lines after each of those.
- * - stride follows instructions, and starts when one has made the same step twice.
- * - stream follows pages, and starts when two short steps in one have gone the same way.
+ * - stride follows instructions, and starts when one has made the same step twice. Short steps that
+ *   are uneven, but go one way, count as steps of a line. Where several loads sweep one array, each
+ *   is the first to only some of its lines, and a real prefetcher also sees it hit the others.
+ * - stream follows pages, and starts when two short steps in one have gone the same way. Once it
+ *   has, it keeps to that way through steps of up to half a page, and ignores those backwards: the
+ *   level above asks out of order, when several of its own streams sweep one array.
  *
  * The last two gain on the program a little with each step, until they are `distance` ahead. */
 #ifndef LINEFILL_MODEL_CACHE_PREFETCHER_H
@@ -11,11 +15,21 @@
 
 #include "model/cache/tag_array.h"
 
+enum {
+    /* Lines: the longest uneven move that starts a stream, and that keeps one. Elements of whole
+     * words, smaller than a line, repeat their places in a line within the second. */
+    SHORT_MOVE = 5,
+    KEPT_MOVE = 16,
+    STEADY_REPEATS = 2, /* of a move of several lines, after which it is a stride of its own */
+};
+
 struct prefetch_stream {
     uint64_t last; /* the address that it last saw */
     int64_t step;
-    int32_t ahead; /* steps past `last` that have been asked for */
     uint32_t site; /* for stride */
+    int16_t ahead; /* steps past `last` that have been asked for */
+    /* For stride: the lines that its last move went, and how often running it has done the same. */
+    uint8_t skipped, repeats;
 };
 
 struct prefetch_unit {
@@ -54,6 +68,17 @@ static inline struct prefetch_stream *prefetcher_stride(const struct prefetch_un
     return stream;
 }
 
+static inline bool prefetcher_is_uneven(const struct prefetch_stream *stream, int64_t move,
+                                        int64_t line)
+{
+    /* As unsigned, what goes the other way is long. */
+    int64_t way = move < 0 ? -1 : 1;
+    uint64_t longest = (stream->ahead > 0 ? KEPT_MOVE : SHORT_MOVE) * line;
+    return ((uint64_t)(move * way) <= longest) &
+           ((uint64_t)(stream->step * way - 1) < (uint64_t)(SHORT_MOVE * line)) &
+           (stream->repeats < STEADY_REPEATS);
+}
+
 /* Does prefetcher_train's work, and returns true, in the usual case that a stride is broken. */
 static inline bool prefetcher_stride_broke(struct prefetch_unit *prefetcher, uint32_t site,
                                            uint64_t address, int64_t line)
@@ -62,7 +87,7 @@ static inline bool prefetcher_stride_broke(struct prefetch_unit *prefetcher, uin
         return false;
     int64_t step;
     struct prefetch_stream *stream = prefetcher_stride(prefetcher, site, address, line, &step);
-    if ((step != 0) & (step == stream->step))
+    if ((step != 0) & ((step == stream->step) | prefetcher_is_uneven(stream, step, line)))
         return false;
     *stream = (struct prefetch_stream){.last = address, .step = step, .site = site};
     return true;

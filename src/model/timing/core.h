@@ -11,8 +11,9 @@
  * so do lines of code that miss. With ordered loads, a load also waits for the address of every
  * older store. Otherwise it does so for `store_wait` runs after it has overtaken a store to its own
  * word, as the memory dependence predictors of real cores make it. After a mispredicted branch
- * nothing enters until it has resolved. Nor does it after a machine clear, when another core takes
- * a line from under loads that are in flight, until all older instructions have retired.
+ * nothing enters until it has resolved, though misses may start early (run_ahead.h). Nor does it
+ * after a machine clear, when another core takes a line from under loads that are in flight, until
+ * all older instructions have retired.
  *
  * Time is charged as instructions retire, to the oldest unfinished one. The part by which a load is
  * later than a hit is its stall. While the store queue is full, the stall is the store's that
@@ -20,61 +21,7 @@
 #ifndef LINEFILL_MODEL_TIMING_CORE_H
 #define LINEFILL_MODEL_TIMING_CORE_H
 
-#include "model/timing/memory_timing.h"
-#include "model/timing/recent_stores.h"
-
-enum { STORE_WAITS = 1024 };
-
-/* The times at which the last `size` users of a queue left it. */
-struct queue {
-    uint32_t size;
-    uint32_t next;
-    ticks leaves[MACHINE_MAX_WINDOW];
-};
-
-/* An access that took longer than a hit. */
-struct slow_access {
-    struct delivery delivery;
-    ticks start;
-    uint32_t site;
-    uint32_t access; /* its place in its batch */
-    bool is_own;     /* it went past the first level itself, rather than merging */
-};
-
-struct core {
-    const struct machine_core *spec;
-    enum level data_level, fetch_level;
-    ticks dispatched, retired, committed;
-    ticks resolved;    /* the latest branch */
-    ticks addressed;   /* when every store so far has its address */
-    ticks redirected;  /* when fetch last started afresh */
-    ticks block_floor; /* the next block enters no sooner */
-    uint64_t fall_through;
-    uint32_t last_block;
-    uint64_t stored_line; /* the last that a store wrote */
-    ticks split_loaded;   /* when the last load of two lines could start */
-    ticks mispredict, forward, forward_fail, atomic, store_interval;
-    ticks split_load, line_store, split_store, page_split_store;
-    ticks fetched; /* when the last line of code that missed came */
-    ticks near_fetch, far_fetch;
-    ticks taken;    /* what the front end takes over a taken branch */
-    ticks transfer; /* and over a call or a return */
-    unsigned line_shift, page_shift;
-    struct queue reorder_buffer, scheduler, loads, stores;
-    struct slow_access slow_store;                      /* the latest to hold up those behind it */
-    struct slow_access slow_stores[MACHINE_MAX_WINDOW]; /* beside `stores` */
-    struct recent_stores recent;
-    uint8_t store_waits[STORE_WAITS]; /* by a load's site: the runs for which it is yet to wait */
-    ticks slots[SLOT_FIRST_OP + MAX_UOPS];
-    struct memory_timing memory;
-};
-
-/* How much of the run a timed batch stands for. */
-struct sample {
-    double weight; /* batches; 0 if it is not timed */
-    unsigned group;
-    bool warms; /* the branch predictor, for a timed batch that is near */
-};
+#include "model/timing/core_state.h"
 
 struct core *core_new(const struct machine *machine);
 

@@ -21,6 +21,7 @@ struct access_change {
     uint64_t prefetched; /* an address to prefetch before its block */
     uint8_t level;       /* that holds the moved line beforehand, or SOURCE_MEMORY */
     uint8_t page_place;  /* the same for the moved or the huge page */
+    bool is_halved;      /* it is of half as many bytes */
     bool is_huge;
     bool is_private; /* no other core takes its line */
 };
@@ -30,8 +31,6 @@ struct change {
     /* A moved line in a level with a lifetime was last used so many excerpts ago. */
     double reuse_time;
     ticks pace; /* the time that an excerpt takes with the change */
-    /* The share of the change's saving that a real core has without it, and the model does not. */
-    double had_already;
     /* The hot block does not wait for these registers' values from its last run. */
     bool is_cut[SLOT_FIRST_OP];
 };

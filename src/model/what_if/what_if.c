@@ -2,6 +2,7 @@
 
 #include "model/what_if/latency_fixes.h"
 #include "model/what_if/layout_fixes.h"
+#include "model/what_if/order_fixes.h"
 #include "model/what_if/reduction.h"
 
 #include <math.h>
@@ -27,7 +28,10 @@ static const struct {
 } planners[] = {
     {plan_loop_interchange, FIX_REORDER, false},
     {plan_node_order, FIX_REORDER, true},
+    {plan_pointer_order, FIX_REORDER, true},
     {plan_pack, FIX_PACK, true},
+    {plan_cluster, FIX_CLUSTER, true},
+    {plan_shrink, FIX_SHRINK, true},
     {plan_pad, FIX_PAD, true},
     {plan_prefetch, FIX_PREFETCH, true},
     {plan_huge_pages, FIX_HUGE_PAGES, true},
@@ -94,19 +98,6 @@ static void replay_changed(struct trials *trials, struct change *change)
     replay(trials, change, trials->after);
 }
 
-/* Lengthens the times after a change, so that the speed-up is that over the real core's time. */
-static void discount(struct trials *trials, double had_already)
-{
-    double before = 0, after = 0;
-    for (uint32_t place = 0; place < trials->excerpt->block_count; place++) {
-        before += (double)trials->before[place];
-        after += (double)trials->after[place];
-    }
-    double real = before - had_already * (before - after);
-    for (uint32_t place = 0; real < before && place < trials->excerpt->block_count; place++)
-        trials->after[place] = (ticks)((double)trials->after[place] * before / real);
-}
-
 static struct prospect *prospects_of(const struct trials *trials, uint32_t object)
 {
     struct prospect *prospects = g_hash_table_lookup(trials->prospects, GUINT_TO_POINTER(object));
@@ -156,7 +147,6 @@ static void try_fixes(struct trials *trials, const struct subject *subject)
             replay(trials, NULL, trials->before);
         trials->has_baseline = true;
         replay_changed(trials, &change);
-        discount(trials, change.had_already);
         add_to_prospect(trials, &prospects[i]);
         put_trial(trials, head, trials->after);
     }
@@ -184,22 +174,6 @@ static bool *find_accesses(const struct subject *subject)
     }
     int_map_clear(&lines);
     return is_in_object;
-}
-
-/* Of an object of unknown size, as far as the access ranged. */
-static double footprint_of(const struct trials *trials, const struct costly_access *access)
-{
-    const struct access_summary *summary = summary_of_id(&trials->summaries, access->id);
-    uint64_t held = analysis_object(trials->run.analysis, access->object)->most_held;
-    return (double)(held ? held : summary->highest - summary->lowest + summary->bytes);
-}
-
-static bool is_first_on_object(const struct excerpt *excerpt, const struct costly_access *access)
-{
-    const struct costly_access *first = excerpt->costly;
-    while (first->object != access->object)
-        first++;
-    return first == access;
 }
 
 static double stall_on(const struct excerpt *excerpt, uint32_t object)
@@ -234,6 +208,7 @@ static void try_object(struct trials *trials, const struct costly_access *main)
     const struct excerpt *excerpt = trials->excerpt;
     const struct code *code = trials->run.code;
     struct subject subject = {
+        .run = &trials->run,
         .code = code,
         .excerpt = excerpt,
         .summaries = &trials->summaries,
@@ -243,16 +218,14 @@ static void try_object(struct trials *trials, const struct costly_access *main)
         .seen =
             analysis_samples(trials->run.analysis, code_access_site(code, main->id), main->object),
         .object = analysis_object(trials->run.analysis, main->object),
-        .stall = stall_on(excerpt, main->object),
-        .footprint = footprint_of(trials, main)};
+        .stall = stall_on(excerpt, main->object)};
+    subject.footprint = subject_footprint(&subject, main);
     for (const struct costly_access *one = excerpt->costly;
          one < excerpt->costly + excerpt->costly_count; one++)
         if (one->object != main->object && one->stall > 0 && is_first_on_object(excerpt, one))
-            subject.others += footprint_of(trials, one);
+            subject.others += subject_footprint(&subject, one);
     if (!subject.seen)
         return;
-    struct page_table *pages = &trials->run.hierarchy->pages;
-    subject.is_in_huge_pages = pages->has_huge && pages_span(pages, subject.summary->first)->huge;
     subject.access = classify(&subject);
     g_autofree bool *is_in_object = find_accesses(&subject);
     subject.is_in_object = is_in_object;
