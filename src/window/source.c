@@ -22,6 +22,7 @@ enum {
     FEWEST_EXPECTED_PAGES = 128,
     FIRST_TURN_WORDS = 512,
     LONGEST_SEARCH_US = 40000, /* in which some ten million instructions are replayed */
+    LONGEST_BARRIER_US = 3 * LONGEST_SEARCH_US,
 };
 
 struct window_source {
@@ -98,14 +99,6 @@ static int cpu_apart_from(pid_t busy_thread, const cpu_set_t *allowed)
     return cpu;
 }
 
-/* The pause itself leaves some threads at a barrier, and they may share data once past it. */
-static bool has_settled(const struct window_replay *replay, const struct trace *trace,
-                        const struct footprint *footprint)
-{
-    return trace->count >= ENOUGH_WORDS && footprint_has_settled(footprint, trace) &&
-           (!replay->has_spinner || window_replay_working_threads(replay) > 1);
-}
-
 struct tracing {
     struct window_replay *replay;
     const struct pause *pause;
@@ -127,13 +120,27 @@ static bool run_round(struct tracing *tracing, struct trace *trace)
     return goes_on && !*tracing->pause->request->should_end;
 }
 
-/* Returns whether the replay could go on. */
-static bool trace_until_settled(struct tracing *tracing, struct trace *trace)
+/* These two return whether the replay could go on. */
+static bool trace_until_settled(struct tracing *tracing, struct trace *trace, size_t fewest_words)
 {
-    while (!has_settled(tracing->replay, trace, tracing->footprint))
+    while (trace->count < fewest_words || !footprint_has_settled(tracing->footprint, trace))
         if (!run_round(tracing, trace))
             return false;
     return true;
+}
+
+/* The pause itself leaves some threads at a barrier, and they may share data once past it. The way
+ * there is left out, since it could fill the trace. */
+static bool trace_past_barrier(struct tracing *tracing, struct trace *trace)
+{
+    struct window_replay *replay = tracing->replay;
+    if (!replay->has_spinner || window_replay_working_threads(replay) > 1)
+        return true;
+    for (int64_t deadline_us = window_replay_cpu_us(replay) + LONGEST_BARRIER_US;
+         replay->working_lately < 2;)
+        if (window_replay_cpu_us(replay) >= deadline_us || !run_round(tracing, NULL))
+            return false;
+    return trace_until_settled(tracing, trace, 3 * trace->count);
 }
 
 /* A thread that waits for another may take a different course, and never pass the samples. */
@@ -160,7 +167,8 @@ static void run_replay(struct window_source *source, struct window_replay *repla
     replay->cpu_deadline_us = window_replay_cpu_us(replay) + pause->request->longest_us;
     replay->turn_words = replay->count == 1 ? FIRST_TURN_WORDS : ARENA_TURN_WORDS;
     struct tracing tracing = {replay, pause, .footprint = footprint};
-    bool goes_on = trace_until_settled(&tracing, &window->trace);
+    bool goes_on = trace_until_settled(&tracing, &window->trace, ENOUGH_WORDS) &&
+                   trace_past_barrier(&tracing, &window->trace);
     pause->toll->was_out_of_time = replay->is_out_of_time;
     if (goes_on)
         run_to_samples(&tracing, most_a_second);

@@ -32,7 +32,7 @@ double budget_window(const struct budget *budget, enum urgency urgency, double l
 bool budget_allows_pause(const struct budget *budget);
 
 /* Whether to model a window now. If not, that waits for a better time, or until linefill has left.
- * `would_rather_wait` if the CPUs are crowded, and there is room to keep it. */
+ * `would_rather_wait` if the CPUs are wanted for something else, and there is room to keep it. */
 bool budget_allows_modelling(const struct budget *budget, double cpu_seconds,
                              bool would_rather_wait);
 

@@ -208,7 +208,8 @@ static struct window_job *next_waiting(struct scheduler *scheduler)
 static void consider_modelling(struct scheduler *scheduler)
 {
     const struct window_job *next = g_queue_peek_head(&scheduler->waiting);
-    bool would_rather_wait = scheduler->load.crowding > CROWDED &&
+    bool would_delay_retake = next && window_needs_retake(&((struct target *)next->owner)->need);
+    bool would_rather_wait = (scheduler->load.crowding > CROWDED || would_delay_retake) &&
                              scheduler->waiting_words < MOST_WAITING_WORDS / 2 &&
                              scheduler->waiting.length < MOST_WAITING_JOBS / 2;
     if (next && budget_allows_modelling(&scheduler->budget, window_job_model_seconds(next),

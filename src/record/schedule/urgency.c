@@ -20,6 +20,11 @@ static const double FIRST_REFRESH_SECONDS = 0.1;
 static const double FIRST_BACKOFF_SECONDS = 0.01, LONGEST_BACKOFF_SECONDS = 1,
                     LONGEST_HOT_BACKOFF_SECONDS = 0.25, PATIENCE = 10;
 
+bool window_needs_retake(const struct window_need *need)
+{
+    return need->retakes > 0 && need->retakes <= MOST_RETAKES;
+}
+
 enum urgency window_urgency(const struct window_need *need, struct uncovered uncovered,
                             double now_seconds)
 {
@@ -27,7 +32,7 @@ enum urgency window_urgency(const struct window_need *need, struct uncovered unc
     if (2 * uncovered.latest > LATEST_SAMPLES &&
         waited >= MIN(need->backoff_seconds, LONGEST_HOT_BACKOFF_SECONDS))
         return URGENCY_HIGH;
-    if (need->retakes > 0 && need->retakes <= MOST_RETAKES && waited >= FIRST_BACKOFF_SECONDS)
+    if (window_needs_retake(need) && waited >= FIRST_BACKOFF_SECONDS)
         return URGENCY_HIGH;
     if (waited < PATIENCE * need->backoff_seconds)
         return URGENCY_NONE;

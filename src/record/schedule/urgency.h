@@ -28,6 +28,9 @@ struct window_need {
     unsigned cut_replays; /* in a row */
 };
 
+/* The latest window missed a busy thread, and another is to follow at once. */
+bool window_needs_retake(const struct window_need *need);
+
 enum urgency window_urgency(const struct window_need *need, struct uncovered uncovered,
                             double now_seconds);
 

@@ -128,6 +128,21 @@ static bool interleave(struct window_replay *replay, struct trace *trace)
     return true;
 }
 
+static void account_turns(struct window_replay *replay, bool are_traced)
+{
+    replay->working_lately = 0;
+    for (unsigned i = 0; i < replay->count; i++) {
+        struct replayed_thread *thread = &replay->threads[i];
+        uint64_t ran = thread->turn->instructions - thread->earlier_instructions;
+        bool has_spun = ran > 0 && thread->turn->spins * SPIN_INSTRUCTIONS >= ran;
+        replay->traced_instructions += are_traced ? ran : 0;
+        thread->working_instructions += are_traced && !has_spun ? ran : 0;
+        thread->rests = has_spun && replay->count > 1 ? SPINNER_RESTS : thread->rests;
+        replay->has_spinner |= thread->rests > 0;
+        replay->working_lately += ran > 0 && !has_spun;
+    }
+}
+
 bool window_replay_round(struct window_replay *replay, struct trace *trace)
 {
     bool has_run = false;
@@ -146,15 +161,7 @@ bool window_replay_round(struct window_replay *replay, struct trace *trace)
         }
     }
     bool goes_on = has_run && interleave(replay, trace);
-    for (unsigned i = 0; trace && i < replay->count; i++) {
-        struct replayed_thread *thread = &replay->threads[i];
-        uint64_t ran = thread->turn->instructions - thread->earlier_instructions;
-        replay->traced_instructions += ran;
-        bool has_spun = ran > 0 && thread->turn->spins * SPIN_INSTRUCTIONS >= ran;
-        thread->working_instructions += has_spun ? 0 : ran;
-        thread->rests = has_spun && replay->count > 1 ? SPINNER_RESTS : thread->rests;
-        replay->has_spinner |= thread->rests > 0;
-    }
+    account_turns(replay, trace != NULL);
     return goes_on;
 }
 

@@ -23,7 +23,8 @@ struct window_replay {
     int64_t cpu_deadline_us; /* see window_replay_cpu_us. It starts with none */
     int64_t checked_us;
     uint64_t traced_instructions;
-    bool has_spinner; /* a thread has spent a whole turn waiting for another */
+    bool has_spinner;        /* a thread has spent a whole turn waiting for another */
+    unsigned working_lately; /* threads that did more than that in the latest round */
     bool is_out_of_time;
     struct replayed_thread *threads;
     unsigned count;

@@ -5,9 +5,9 @@
 #include <signal.h>
 
 enum {
-    QUIET_US = 400, /* of computing with no new page or call, for each thread */
+    QUIET_US = 400, /* of computing with no new page or call */
     PAGES_PER_QUIET_US = 2,
-    ENOUGH_US = 2500,       /* of computing, which fills a trace */
+    ENOUGH_US = 2500,       /* of computing, for each thread, which fills a trace */
     MOST_WAITED_US = 20000, /* for a lone thread's calls */
     WAKING_US = 100,        /* of a wait for the program, at most, are spent on waking it and us */
     FIRST_RESTART_CODE = -512,
@@ -191,12 +191,13 @@ static void note_waits(struct scout *scout, struct scout_thread *thread)
         end_thread(scout, thread, g_strdup("a system call that blocks"));
 }
 
-/* A program that has needed many pages is likely to need another soon. */
+/* A program that has needed many pages is likely to need another soon. So are several threads, once
+ * past a barrier. */
 static bool is_quiet(const struct scout *scout)
 {
-    return scout->quiet_us >=
-           QUIET_US * scout->count +
-               scout->scouting->copy->snapshot->varying_slots / PAGES_PER_QUIET_US;
+    return scout->count == 1 &&
+           scout->quiet_us >=
+               QUIET_US + scout->scouting->copy->snapshot->varying_slots / PAGES_PER_QUIET_US;
 }
 
 void scout_run(struct scouting *scouting, const struct paused_thread *threads, unsigned count)
@@ -205,8 +206,8 @@ void scout_run(struct scouting *scouting, const struct paused_thread *threads, u
     account_turn(&scout, false);
     for (unsigned i = 0; i < count; i++)
         add_thread(&scout, threads[i]);
-    while (has_time(&scout) && scout.computed_us < ENOUGH_US && !is_quiet(&scout) &&
-           run_round(&scout))
+    while (has_time(&scout) && scout.computed_us < (int64_t)ENOUGH_US * scout.count &&
+           !is_quiet(&scout) && run_round(&scout))
         continue;
     for (unsigned i = 0; i < scout.count; i++) {
         note_waits(&scout, &scout.threads[i]);
