@@ -17,10 +17,11 @@ struct window_pace {
     double seconds; /* in user code */
 };
 
-/* A bound on any pace. A CPU may boost its clock, and fuse instructions. */
+/* A bound on any pace. A CPU may boost its clock, and fuse instructions. The machine may also
+ * be slower than the real CPU, so the bound is at least that of a 6-wide core at 5 GHz. */
 static inline double most_instructions_a_second(const struct machine *machine)
 {
-    return 1.5 * machine->core.width * machine->core.clock_hz;
+    return MAX(1.5 * machine->core.width * machine->core.clock_hz, 6 * 5e9);
 }
 
 struct window {
