@@ -28,11 +28,21 @@ static void add(struct function_table *table, struct function_symbol symbol)
         g_array_append_val(table->symbols, symbol);
 }
 
-/* Hand-written assembly often gives an exported function no type. */
-static bool is_function(const GElf_Sym *symbol, const GElf_Shdr *section)
+static uint64_t entry_point(Elf *elf)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) ? header.e_entry : 0;
+}
+
+/* Hand-written assembly often gives an exported function, or the entry point, no type. */
+static bool is_function(Elf *elf, const GElf_Sym *symbol, const char *name,
+                        const GElf_Shdr *section)
 {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
-    bool label = type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+    bool is_mapping_symbol = *name == '$'; /* Arm's */
+    bool label =
+        type == STT_NOTYPE && !is_mapping_symbol &&
+        (GELF_ST_BIND(symbol->st_info) != STB_LOCAL || symbol->st_value == entry_point(elf));
     return (type == STT_FUNC || type == STT_GNU_IFUNC || label) &&
            (section->sh_flags & SHF_EXECINSTR) &&
            symbol->st_value - section->sh_addr < section->sh_size;
@@ -49,7 +59,7 @@ static void read_section(struct function_table *table, Elf *elf, Elf_Scn *sectio
     for (int i = 1; gelf_getsym(data, i, &entry); i++) {
         const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
         if (!name || !*name || !gelf_getshdr(elf_getscn(elf, entry.st_shndx), &home) ||
-            !is_function(&entry, &home))
+            !is_function(elf, &entry, name, &home))
             continue;
         const char *version = strchr(name + 1, '@');
         bool thumb = arm && (entry.st_value & 1);

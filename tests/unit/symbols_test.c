@@ -331,6 +331,18 @@ static void x86_reads_as_it_is_written(void **state)
     disassembler_free(disassembler);
 }
 
+/* As the dynamic loader's is, which takes the first page fault of every program. */
+static void an_entry_point_that_is_a_local_label_is_a_function(void **state)
+{
+    struct scratch *scratch = *state;
+    build(scratch, "gcc -nostdlib -static -Wl,-e,0x500000,-Ttext,0x500000 -x assembler - -o p <<E\n"
+                   "begin: nop\nloop: nop\nE");
+    size_t count;
+    function_table_all(scratch->table, &count);
+    assert_int_equal(count, 1);
+    assert_string_equal(function_table_at(scratch->table, 0x500001)->name, "begin");
+}
+
 static void a_body_in_the_vdso_is_named_after_the_entry_that_jumps_to_it(void **state)
 {
     struct scratch *scratch = *state;
@@ -363,6 +375,8 @@ int main(void)
                                         enter, leave),
         cmocka_unit_test_setup_teardown(stripped_code_is_not_given_to_its_neighbour, enter, leave),
         cmocka_unit_test_setup_teardown(finds_a_function_but_not_its_stub, enter, leave),
+        cmocka_unit_test_setup_teardown(an_entry_point_that_is_a_local_label_is_a_function, enter,
+                                        leave),
         cmocka_unit_test_setup_teardown(
             a_body_in_the_vdso_is_named_after_the_entry_that_jumps_to_it, enter, leave),
         cmocka_unit_test(demangles),
