@@ -5,7 +5,7 @@ import os
 import pty
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -126,9 +126,12 @@ def test_colour_on_a_terminal(linefill, profile, no_colour, coloured):
     screen, terminal = pty.openpty()
     subprocess.run([linefill.path, "report", profile], stdout=terminal, check=True,
                    env={"TERM": "xterm", "NO_COLOR": no_colour})
-    assert (b"\033[" in os.read(screen, 4096)) == coloured
-    os.close(screen)
     os.close(terminal)
+    shown = b""
+    with open(screen, "rb", buffering=0) as lines, suppress(OSError):  # a terminal ends in EIO
+        for line in lines:
+            shown += line
+    assert b"walk" in shown and (b"\033[" in shown) == coloured
 
 
 def test_sums_profiles_and_takes_the_newest(linefill, profile, tmp_path):
