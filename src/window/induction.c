@@ -94,7 +94,7 @@ GArray *induction_search_finish(struct induction_search *search, const struct fo
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     for (size_t word = 0; word < readings->count; word++) {
         double step = step_between(readings, &readings[INDUCTION_READINGS - 1], word);
-        struct candidate candidate = {{address_of(footprint, word), step},
+        struct candidate candidate = {{address_of(footprint, word), step, INDUCTION_WORD},
                                       step != 0 ? unevenness_of(readings, word, step) : INFINITY};
         if (candidate.unevenness <= MOST_UNEVENNESS)
             g_array_append_val(candidates, candidate);

@@ -8,14 +8,18 @@
 
 #include <sys/types.h>
 
-/* Of a wider one, the low half serves. */
-struct induction_variable {
-    uint64_t address; /* of 32 bits */
-    double step;      /* for each instruction */
+enum induction_kind {
+    INDUCTION_WORD, /* 32 bits of memory. Of a wider variable, the low half serves */
+    /* See kernel_counts.h. */
+    INDUCTION_PAGE_FAULTS,
+    INDUCTION_TRANSFERS,
 };
 
-/* In place of an address: see kernel_counts.h. */
-enum { COUNT_OF_PAGE_FAULTS, COUNT_OF_TRANSFERS };
+struct induction_variable {
+    uint64_t address; /* of a word */
+    double step;      /* for each instruction */
+    enum induction_kind kind;
+};
 
 enum { INDUCTION_READINGS = 4 };
 

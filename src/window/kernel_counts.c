@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { FEWEST_EVENTS = 32 }; /* for a step that is known to a few percent */
+/* For a step that is known to a few percent. That of the transfers is exact if they come evenly. */
+enum { FEWEST_PAGES = 32, FEWEST_TRANSFERS = 7 };
 
 /* A page of zeros is taken to be new. If it was not, the count stays too low to be believed. */
 static unsigned new_pages(const struct snapshot *snapshot, const struct footprint *footprint)
@@ -23,27 +24,37 @@ static unsigned new_pages(const struct snapshot *snapshot, const struct footprin
     return pages;
 }
 
-static unsigned transfers(const struct replayed_thread *thread)
+/* A turn ends at a call. */
+void replayed_transfers_note(struct replayed_transfers *transfers,
+                             const struct replayed_thread *thread)
 {
-    unsigned count = 0;
-    for (guint i = 0; i < thread->next_call; i++)
-        count +=
-            system_call_transfer(call_number(thread->start->calls->pdata[i])) != TRANSFER_KINDS;
-    return count;
+    if (transfers->calls_seen == thread->next_call)
+        return;
+    long number = call_number(thread->start->calls->pdata[transfers->calls_seen++]);
+    if (system_call_transfer(number) == TRANSFER_KINDS)
+        return;
+    transfers->last_instructions = thread->turn->instructions;
+    if (transfers->count++ == 0)
+        transfers->first_instructions = thread->turn->instructions;
 }
 
-static void add_count(GArray *variables, uint64_t address, unsigned events, uint64_t instructions)
+static void add_count(GArray *variables, enum induction_kind kind, unsigned events,
+                      uint64_t instructions)
 {
-    if (events >= FEWEST_EVENTS)
-        g_array_append_vals(
-            variables, &(struct induction_variable){address, events / (double)instructions}, 1);
+    g_array_append_vals(
+        variables, &(struct induction_variable){.step = events / (double)instructions, kind}, 1);
 }
 
 void kernel_counts_add(GArray *variables, const struct window_replay *replay,
-                       const struct footprint *footprint)
+                       const struct footprint *footprint,
+                       const struct replayed_transfers *transfers)
 {
-    add_count(variables, COUNT_OF_PAGE_FAULTS, new_pages(replay->copy.snapshot, footprint),
-              replay->traced_instructions);
-    add_count(variables, COUNT_OF_TRANSFERS, transfers(replay->threads),
-              replay->threads->turn->instructions);
+    unsigned pages = new_pages(replay->copy.snapshot, footprint);
+    uint64_t among_transfers = transfers->last_instructions - transfers->first_instructions;
+    if (pages >= FEWEST_PAGES)
+        add_count(variables, INDUCTION_PAGE_FAULTS, pages, replay->traced_instructions);
+    /* A burst of them says nothing of the code around it. */
+    if (transfers->count >= FEWEST_TRANSFERS &&
+        2 * among_transfers > replay->threads->turn->instructions)
+        add_count(variables, INDUCTION_TRANSFERS, transfers->count - 1, among_transfers);
 }

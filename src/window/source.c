@@ -104,6 +104,7 @@ struct tracing {
     const struct pause *pause;
     struct footprint *footprint;
     struct induction_search search;
+    struct replayed_transfers transfers;
 };
 
 /* A lone thread's turns start short, so that even a short window has several readings. */
@@ -113,9 +114,11 @@ static bool run_round(struct tracing *tracing, struct trace *trace)
     bool goes_on = window_replay_round(replay, trace);
     if (trace)
         footprint_update(tracing->footprint, trace);
-    if (replay->count == 1)
+    if (replay->count == 1) {
         induction_search_note(&tracing->search, replay->copy.pid, tracing->footprint,
                               replay->threads->turn->instructions, false);
+        replayed_transfers_note(&tracing->transfers, replay->threads);
+    }
     replay->turn_words = MIN(2 * replay->turn_words, ARENA_TURN_WORDS);
     return goes_on && !*tracing->pause->request->should_end;
 }
@@ -178,7 +181,7 @@ static void run_replay(struct window_source *source, struct window_replay *repla
         induction_search_note(&tracing.search, replay->copy.pid, footprint,
                               replay->threads->turn->instructions, true);
         window->induction_variables = induction_search_finish(&tracing.search, footprint);
-        kernel_counts_add(window->induction_variables, replay, footprint);
+        kernel_counts_add(window->induction_variables, replay, footprint, &tracing.transfers);
     }
     if (may_move)
         sched_setaffinity(0, sizeof allowed, &allowed);

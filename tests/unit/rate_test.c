@@ -53,8 +53,13 @@ static void test_words_that_keep_step_with_the_instructions_are_found(void **sta
     }
 }
 
+static struct sample usual_sample(void)
+{
+    return (struct sample){getpid(), getpid(), .seconds = 1e-6 * SAMPLE_US};
+}
+
 /* Each sample comes a round late, as perf's do. One in `other_every` is like `other`. */
-static struct window_pace measure(unsigned other_every, struct timed_sample other,
+static struct window_pace measure(unsigned other_every, struct sample other, uint64_t other_key,
                                   bool is_superseded)
 {
     struct window *window = window_new(1);
@@ -65,10 +70,10 @@ static struct window_pace measure(unsigned other_every, struct timed_sample othe
     struct rate_meter *meter = rate_meter_new(window, getpid(), 10e9);
     uint64_t instructions = 1000000;
     for (int64_t tick = 1; tick <= 1000; tick++) {
-        struct timed_sample sample = {getpid(), getpid(), CODE, .seconds = 1e-6 * SAMPLE_US};
-        sample = (tick + 10) % other_every == 0 ? other : sample;
+        bool is_other = (tick + 10) % other_every == 0;
+        struct sample sample = is_other ? other : usual_sample();
         sample.time_us = (tick - 10) * SAMPLE_US;
-        rate_meter_add_sample(meter, &sample, is_superseded);
+        rate_meter_add_sample(meter, &sample, is_other ? other_key : CODE, is_superseded);
         run_to(instructions += tick % other_every ? SAMPLE_INSTRUCTIONS : 0);
         if (tick % 10 == 0)
             rate_meter_poll(meter, tick * SAMPLE_US);
@@ -83,26 +88,26 @@ static struct window_pace measure(unsigned other_every, struct timed_sample othe
 
 static void test_the_rate_ignores_variables_that_wrap_or_slow_down(void **state)
 {
-    struct window_pace pace = measure(100000, (struct timed_sample){0}, false);
+    struct window_pace pace = measure(100000, usual_sample(), CODE, false);
     assert_near((double)pace.instructions / pace.seconds, 2e9, 0.001);
     assert_true(pace.seconds > 0.9);
 }
 
 static void test_time_in_other_code_is_left_out(void **state)
 {
-    struct timed_sample elsewhere = {getpid(), getpid(), OTHER_CODE, .seconds = 1e-6 * SAMPLE_US};
-    struct window_pace pace = measure(5, elsewhere, false);
+    struct window_pace pace = measure(5, usual_sample(), OTHER_CODE, false);
     assert_near((double)pace.instructions / pace.seconds, 2e9, 0.001);
-    assert_int_equal(measure(2, elsewhere, false).instructions, 0);
+    assert_int_equal(measure(2, usual_sample(), OTHER_CODE, false).instructions, 0);
 }
 
 static void test_there_is_no_rate_where_the_time_or_the_thread_is_in_doubt(void **state)
 {
-    struct timed_sample of_other_thread = {getpid(), getpid() + 1, CODE, .seconds = 1e-3},
-                        untimed = {getpid(), getpid(), .key = CODE};
-    assert_int_equal(measure(10, of_other_thread, false).instructions, 0);
-    assert_int_equal(measure(10, untimed, false).instructions, 0);
-    assert_int_equal(measure(100000, untimed, true).instructions, 0);
+    struct sample of_other_thread = usual_sample(), untimed = usual_sample();
+    of_other_thread.tid++;
+    untimed.seconds = 0;
+    assert_int_equal(measure(10, of_other_thread, CODE, false).instructions, 0);
+    assert_int_equal(measure(10, untimed, CODE, false).instructions, 0);
+    assert_int_equal(measure(100000, usual_sample(), CODE, true).instructions, 0);
 }
 
 int main(void)

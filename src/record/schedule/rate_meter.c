@@ -133,7 +133,7 @@ static void add_interval(struct rate_meter *meter, const struct reading *from,
         struct variable *variable = &meter->variables[i];
         int32_t change = (int32_t)(to->values[i] - from->values[i]);
         double instructions = change / variable->found.step;
-        bool is_still = variable->found.address == COUNT_OF_PAGE_FAULTS
+        bool is_still = variable->found.kind == INDUCTION_PAGE_FAULTS
                             ? change * MOST_SECONDS_PER_PAGE < seconds
                             : change == 0;
         if (is_still || is_given_up(variable))
@@ -162,15 +162,16 @@ static struct reading *interval_at(struct rate_meter *meter, int64_t time_us)
     return end ? end : meter->next;
 }
 
-bool rate_meter_add_sample(struct rate_meter *meter, const struct timed_sample *sample,
+bool rate_meter_add_sample(struct rate_meter *meter, const struct sample *sample, uint64_t key,
                            bool is_superseded)
 {
-    struct reading *end = sample->pid == meter->pid ? interval_at(meter, sample->time_us) : NULL;
+    struct reading *end =
+        (pid_t)sample->pid == meter->pid ? interval_at(meter, sample->time_us) : NULL;
     if (!end)
         return false;
-    bool is_inside = !is_superseded && coverage_has(&meter->code, sample->key);
-    meter->samples += sample->tid == meter->tid;
-    end->is_void |= sample->tid != meter->tid || sample->seconds == 0;
+    bool is_inside = !is_superseded && coverage_has(&meter->code, key);
+    meter->samples += (pid_t)sample->tid == meter->tid;
+    end->is_void |= (pid_t)sample->tid != meter->tid || sample->seconds == 0;
     *(is_inside ? &end->inside_seconds : &end->outside_seconds) += sample->seconds;
     return is_inside && meter->result->instructions > 0;
 }
@@ -192,13 +193,14 @@ static bool read_variables(const struct rate_meter *meter, uint32_t *values)
     uint64_t line_address = 0;
     bool has_any = false;
     for (unsigned i = 0; i < meter->count; i++) {
+        enum induction_kind kind = meter->variables[i].found.kind;
         uint64_t address = meter->variables[i].found.address, offset = address % sizeof line;
         if (is_given_up(&meter->variables[i]))
             continue;
         has_any = true;
-        if (address == COUNT_OF_PAGE_FAULTS)
+        if (kind == INDUCTION_PAGE_FAULTS)
             values[i] = proc_usage(meter->pid).faults;
-        else if (address == COUNT_OF_TRANSFERS)
+        else if (kind == INDUCTION_TRANSFERS)
             values[i] = transfers_of(meter->pid);
         else if (line_address == address - offset ||
                  proc_memory_peek(&meter->memory, line_address = address - offset, line,

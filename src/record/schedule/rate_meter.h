@@ -8,6 +8,7 @@
 #ifndef LINEFILL_RECORD_SCHEDULE_RATE_METER_H
 #define LINEFILL_RECORD_SCHEDULE_RATE_METER_H
 
+#include "record/image/image.h"
 #include "window/window.h"
 
 struct rate_meter;
@@ -21,17 +22,10 @@ void rate_meter_free(void *meter);
  */
 struct window_pace *rate_meter_result(const struct rate_meter *meter);
 
-/* One of user code, at the instruction with that key. They come in the order of their times. */
-struct timed_sample {
-    pid_t pid, tid;
-    uint64_t key;
-    int64_t time_us;
-    double seconds; /* that it stands for; 0 if the time around it was not all sampled */
-};
-
-/* Returns whether the meter has a rate for that code. An older one is then told that it
- * `is_superseded`, since its steps are more likely to be out of date. */
-bool rate_meter_add_sample(struct rate_meter *meter, const struct timed_sample *sample,
+/* Samples of user code come in the order of their times, each with its instruction's key. Returns
+ * whether the meter has a rate for that code. An older one is then told that it `is_superseded`,
+ * since its steps are more likely to be out of date. */
+bool rate_meter_add_sample(struct rate_meter *meter, const struct sample *sample, uint64_t key,
                            bool is_superseded);
 
 /* Reads the variables, if it is time. False once none is left. */

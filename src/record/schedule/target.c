@@ -47,11 +47,9 @@ bool target_add_sample(struct target *target, struct image *image, const struct 
     bool is_covered = coverage_has(&target->coverage, key);
     target->recent[target->sample_count++ % RECENT_SAMPLES] = (struct recent_sample){
         key, (pid_t)image->pid, thread_of(sample->tid, place->thread), is_covered};
-    struct timed_sample timed = {(pid_t)sample->pid, (pid_t)sample->tid, key, sample->time_us,
-                                 sample->seconds};
     bool is_measured = false;
     for (guint i = target->meters->len; i-- > 0;)
-        is_measured |= rate_meter_add_sample(target->meters->pdata[i], &timed, is_measured);
+        is_measured |= rate_meter_add_sample(target->meters->pdata[i], sample, key, is_measured);
     return is_covered;
 }
 
