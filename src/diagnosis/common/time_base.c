@@ -76,10 +76,10 @@ static struct time_apart apart_from(const struct time_base *time, const struct p
     return apart;
 }
 
-static double measured_rate(const struct profile *profile)
+static double measured_rate(const struct profile *profile, double in_windows)
 {
     double share = profile->facts.windows.rate_measured;
-    if (share == 0 || share < MOSTLY * profile_explained_share(profile))
+    if (share == 0 || share < MOSTLY * in_windows)
         return 0;
     struct cost ran = {0};
     for (guint i = 0; i < profile->instructions->len; i++) {
@@ -95,7 +95,8 @@ struct time_base time_base_of(const struct profile *profile)
     const uint64_t *total = profile->total.values;
     struct time_base time = {.metric = profile_time_metric(profile),
                              .cycles = (double)total[METRIC_CYCLES],
-                             .measured_rate = measured_rate(profile)};
+                             .in_windows = profile_explained_share(profile)};
+    time.measured_rate = measured_rate(profile, time.in_windows);
     time.whole = (double)total[time.metric];
     time.explained = time_share(&time, (double)cost_modelled_cycles(&profile->total));
     time.kernel = time_share(&time, (double)total[METRIC_KERNEL_CYCLES]);

@@ -37,8 +37,9 @@ struct time_base {
     double kernel, unsampled, unexplained;
     double waiting; /* for memory */
 
-    double
-        measured_rate; /* instructions a cycle, in the code that windows ran; 0 if not measured */
+    /* Of the code that windows ran. */
+    double in_windows;    /* its share of the samples; 1 if it is all modelled */
+    double measured_rate; /* instructions a cycle; 0 if not measured */
     unsigned part_count;
     struct time_part parts[MOST_TIME_PARTS]; /* their shares sum to 1 */
     struct time_apart apart;

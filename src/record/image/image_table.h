@@ -34,8 +34,9 @@ void image_table_listen(struct image_table *images, struct sample_listener liste
 /* Ends the images that are still running. Returns how many there were. */
 unsigned image_table_end_all(struct image_table *images);
 
-/* Then hands on the rest, so that all add up to what the kernel has `charged`; see settlement.h.
- * That is raised to the samples if it falls short of them. `instructions` is the PMU's count, or 0.
+/* Then, once only, hands on the rest, so that all add up to what the kernel has `charged`; see
+ * settlement.h. That is raised to the samples if it falls short of them. `instructions` is the
+ * PMU's count, or 0.
  */
 void image_table_settle(struct image_table *images, struct accounts *charged, double instructions);
 

@@ -164,7 +164,7 @@ static void pace_timers(struct perf_sampler *sampler)
     if (sampler->duty.is_off)
         sampler->base.remark =
             "The program switches threads so often that it was sampled for only a part of the "
-            "time, to keep within --overhead. As root, it is sampled throughout.";
+            "time, to keep within --overhead.";
 }
 
 static void read_samples(struct sampler *base, struct image_table *images)

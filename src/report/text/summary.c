@@ -144,10 +144,10 @@ static const struct instruction *top_of(const struct summary *summary)
 }
 
 /* Counts leave out the code that no window ran. If that is nearly all, they would read as zeros. */
-static bool has_telling_counts(const struct profile *profile)
+static bool has_telling_counts(const struct summary *summary)
 {
     static const double LEAST_EXPLAINED = 0.1;
-    return !profile->facts.recorded || profile_explained_share(profile) >= LEAST_EXPLAINED;
+    return !summary->profile->facts.recorded || summary->time.in_windows >= LEAST_EXPLAINED;
 }
 
 void summary_print(const struct summary *summary, const struct page *page)
@@ -161,7 +161,7 @@ void summary_print(const struct summary *summary, const struct page *page)
     else
         page_paragraph(page, STYLE_PLAIN, 0, "No %s were counted.", metric_name(summary->order));
     page_gap(page);
-    if (first_data_level(summary->profile) != LEVEL_MEMORY && has_telling_counts(summary->profile))
+    if (first_data_level(summary->profile) != LEVEL_MEMORY && has_telling_counts(summary))
         print_levels(summary->profile, page);
     if (top)
         print_missing_lines_hint(summary->profile, top, page);

@@ -23,6 +23,7 @@ static const double RARE_CALL_NS = 200000;
 
 struct job {
     pid_t pid, tid;
+    int memory;
     struct call_trace trace;
 };
 
@@ -77,18 +78,14 @@ static void time_place(struct call_trace *trace, pid_t tid, int memory, uint64_t
 }
 
 /* Those that seemed slowest first. */
-static void time_quick_calls(struct call_trace *trace, pid_t tid)
+static void time_quick_calls(struct call_trace *trace, pid_t tid, int memory)
 {
     g_autoptr(GHashTable) timed = g_hash_table_new(NULL, NULL);
-    int memory = proc_open(tid, "mem");
-    if (memory < 0)
-        return;
     for (guint i = trace->calls->len; i-- > 0 && g_hash_table_size(timed) < MOST_TIMED_PLACES;) {
         uint64_t pc = g_array_index(trace->calls, struct traced_call, i).stack.pc;
         if (g_hash_table_add(timed, GSIZE_TO_POINTER(pc)))
             time_place(trace, tid, memory, pc);
     }
-    close(memory);
 }
 
 static void add_untraced(struct call_trace *trace, struct traced_call call)
@@ -107,7 +104,6 @@ static void follow(GPtrArray *hold, void *context)
     if (!thread || !hold_await(hold, thread, g_get_monotonic_time() + FIRST_STOP_US) ||
         !registers_are_native(&thread->registers))
         return;
-    int memory = proc_open(job->tid, "mem");
     uint64_t began_ns = proc_schedule(job->tid).ran_ns;
     int64_t deadline_us = g_get_monotonic_time() + LONGEST_US;
     thread->times_calls = true;
@@ -115,24 +111,28 @@ static void follow(GPtrArray *hold, void *context)
         hold_follow(thread);
         if (!hold_await(hold, thread, deadline_us))
             break;
-        add_call(&job->trace, thread, memory, proc_schedule(job->tid).ran_ns);
+        add_call(&job->trace, thread, job->memory, proc_schedule(job->tid).ran_ns);
     }
     job->trace.cpu_ns = (double)MAX(proc_schedule(job->tid).ran_ns, began_ns) - (double)began_ns;
     take_off_stops(&job->trace);
-    if (memory >= 0)
-        close(memory);
 }
 
 struct call_trace call_trace_take(pid_t pid, pid_t tid, const GArray *blocking)
 {
-    struct job job = {pid, tid, {.calls = g_array_new(FALSE, FALSE, sizeof(struct traced_call))}};
+    struct job job = {pid,
+                      tid,
+                      proc_open(tid, "mem"),
+                      {.calls = g_array_new(FALSE, FALSE, sizeof(struct traced_call))}};
     g_array_set_clear_func(job.trace.calls, clear_call);
+    if (job.memory < 0)
+        return job.trace;
     tracer_run(follow, &job);
     bool are_frequent = job.trace.cpu_ns < RARE_CALL_NS * job.trace.calls->len;
     for (guint i = 0; are_frequent && i < blocking->len; i++)
         add_untraced(&job.trace, g_array_index(blocking, struct traced_call, i));
     if (are_frequent)
-        time_quick_calls(&job.trace, tid);
+        time_quick_calls(&job.trace, tid, job.memory);
+    close(job.memory);
     return job.trace;
 }
 

@@ -189,8 +189,8 @@ static void read_pages(struct snapshot *snapshot, const struct vma *vma, uint64_
     }
 }
 
-/* The largest aligned part of the group that is densely used, but at least a few pages; or all of
- * it next to a full one. It is at least a few pages where no stride says which are wanted. */
+/* The largest aligned part of the group that is densely used, or all of it next to a full group. It
+ * is at least a few pages where no stride says which are wanted. */
 static uint64_t pages_around(const struct snapshot *snapshot, const struct vma *vma,
                              const struct mapping_use *use, uint64_t address)
 {
