@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-enum { NO_FD = -1 };
+enum { NO_FD = -1, LINE_WORDS = 8 };
 
 struct stream_writer producer_stream;
 
@@ -75,6 +75,22 @@ static struct chunk *current_chunk(void)
                          RING_CHUNKS];
 }
 
+/* The model's core holds the chunk's lines. Taking them back one at a time, as the program writes,
+ * doubles the emulator's time; writing to them all at once does not. */
+static void begin_chunk(void)
+{
+    uint64_t *words = current_chunk()->word;
+#if defined(__x86_64__) || defined(__i386__)
+    void *to = words;
+    size_t bytes = CHUNK_WORDS * sizeof *words;
+    __asm__ volatile("rep stosb" : "+D"(to), "+c"(bytes) : "a"(0) : "memory");
+#else
+    for (size_t at = 0; at < CHUNK_WORDS; at += LINE_WORDS)
+        ((volatile uint64_t *)words)[at] = 0;
+#endif
+    stream_use_buffer(&producer_stream, words, CHUNK_WORDS);
+}
+
 /* Hands over the chunk, and then `request`, if there is one. */
 static void publish(const struct request *request, int fd)
 {
@@ -85,7 +101,7 @@ static void publish(const struct request *request, int fd)
         atomic_fetch_add_explicit(&ring->published, 1, memory_order_release);
     }
     if (ring && (!request || send_request(request, fd)) && wait_for_room())
-        stream_use_buffer(&producer_stream, current_chunk()->word, CHUNK_WORDS);
+        begin_chunk();
     else
         disconnect();
 }
@@ -118,7 +134,7 @@ void producer_open(int socket)
     if (may_hold_ring() && emulator_syscall(SYS_ftruncate, memory, sizeof *ring, 0, 0, 0) == 0)
         ring = emulator_map_ring(memory);
     if (ring && send_request(&request, memory))
-        stream_use_buffer(&producer_stream, current_chunk()->word, CHUNK_WORDS);
+        begin_chunk();
     else
         disconnect();
     close_fd(memory);
