@@ -60,6 +60,7 @@ static const struct key core_keys[] = {
     {"divide", VALUE_CYCLES, AT(divide), "20", LATENCY},
     {"divide_interval", VALUE_CYCLES, AT(divide_interval), "0", LATENCY},
     {"fp_divide_interval", VALUE_CYCLES, AT(fp_divide_interval), "0", LATENCY},
+    {"vector_add", VALUE_CYCLES, AT(vector_add), "1", LATENCY},
     {"fp_add", VALUE_CYCLES, AT(fp_add), "4", LATENCY},
     {"fp_multiply", VALUE_CYCLES, AT(fp_multiply), "4", LATENCY},
     {"fp_divide", VALUE_CYCLES, AT(fp_divide), "14", LATENCY},

@@ -99,6 +99,7 @@ struct machine_core {
     double multiply;
     double divide;
     double divide_interval, fp_divide_interval; /* between independent ones; 0 if unknown */
+    double vector_add;                          /* of integers; also shifts, shuffles and logic */
     double fp_add;
     double fp_multiply;
     double fp_divide;

@@ -46,6 +46,7 @@ static const struct {
     {QUANTITY_FP_DIVIDE_INTERVAL, "fp_divide_interval"},
     {QUANTITY_MULTIPLY, "multiply"},
     {QUANTITY_DIVIDE, "divide"},
+    {QUANTITY_VECTOR_ADD, "vector_add"},
     {QUANTITY_FP_ADD, "fp_add"},
     {QUANTITY_FP_MULTIPLY, "fp_multiply"},
     {QUANTITY_FP_DIVIDE, "fp_divide"},

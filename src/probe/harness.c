@@ -62,9 +62,12 @@ static struct figure time_ns(struct harness *harness, const struct pattern *patt
         timings->pass = harness->pass;
     }
     double *sorted = (double *)timings->ns->data, middle = median(sorted, timings->ns->len);
-    /* With neighbours, or another thread on the core, the least is when they were not running. */
-    bool is_shared = pattern->neighbours || loop_shares_core(pattern->loop);
-    return (struct figure){is_shared ? middle : sorted[0], middle / sorted[0] - 1};
+    /* With neighbours, the least is when they were not running. The core's other thread is seldom
+     * idle throughout a program, but nor is it always as busy as in a bad minute. */
+    double ns = pattern->neighbours
+                    ? middle
+                    : sorted[loop_shares_core(pattern->loop) ? timings->ns->len / 4 : 0];
+    return (struct figure){ns, middle / sorted[0] - 1};
 }
 
 struct figure harness_clock(struct harness *harness)

@@ -181,13 +181,10 @@ static double time_columns(struct modelled *self, const struct pattern *pattern)
 static void add_step(struct modelled *self, enum loop loop)
 {
     static const enum op_kind chained[LOOP_COUNT] = {
-        [LOOP_ADD] = OP_SIMPLE,
-        [LOOP_MULTIPLY] = OP_MULTIPLY,
-        [LOOP_DIVIDE] = OP_DIVIDE,
-        [LOOP_FP_ADD] = OP_FP_ADD,
-        [LOOP_FP_MULTIPLY] = OP_FP_MULTIPLY,
-        [LOOP_FP_DIVIDE] = OP_FP_DIVIDE,
-        [LOOP_ATOMIC] = OP_ATOMIC,
+        [LOOP_ADD] = OP_SIMPLE,          [LOOP_MULTIPLY] = OP_MULTIPLY,
+        [LOOP_DIVIDE] = OP_DIVIDE,       [LOOP_VECTOR_ADD] = OP_VECTOR_SIMPLE,
+        [LOOP_FP_ADD] = OP_FP_ADD,       [LOOP_FP_MULTIPLY] = OP_FP_MULTIPLY,
+        [LOOP_FP_DIVIDE] = OP_FP_DIVIDE, [LOOP_ATOMIC] = OP_ATOMIC,
     };
     static const enum op_kind separate[LOOP_COUNT] = {
         [LOOP_NOTHING] = OP_JOIN,

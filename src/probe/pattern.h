@@ -32,6 +32,7 @@ enum loop {
     LOOP_ADD,       /* these take the result of the step before */
     LOOP_MULTIPLY,
     LOOP_DIVIDE,
+    LOOP_VECTOR_ADD,
     LOOP_FP_ADD,
     LOOP_FP_MULTIPLY,
     LOOP_FP_DIVIDE,

@@ -54,6 +54,7 @@ const struct quantity_name quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_STORE_WAIT] = {"store_wait", "  after a collision, so many do", MEASURE_WHOLE},
     [QUANTITY_MULTIPLY] = {"multiply_cycles", "multiply", MEASURE_CYCLES},
     [QUANTITY_DIVIDE] = {"divide_cycles", "divide", MEASURE_CYCLES},
+    [QUANTITY_VECTOR_ADD] = {"vector_add_cycles", "vector add", MEASURE_CYCLES},
     [QUANTITY_FP_ADD] = {"fp_add_cycles", "floating-point add", MEASURE_CYCLES},
     [QUANTITY_FP_MULTIPLY] = {"fp_multiply_cycles", "floating-point multiply", MEASURE_CYCLES},
     [QUANTITY_FP_DIVIDE] = {"fp_divide_cycles", "floating-point divide", MEASURE_CYCLES},

@@ -33,6 +33,7 @@ enum op_kind {
     /* These only take time. */
     OP_JOIN = OP_ACCESS_KINDS, /* none: it gathers more sources than one op can hold */
     OP_SIMPLE,                 /* one cycle */
+    OP_VECTOR_SIMPLE,          /* the same in vector registers, where it may take longer */
     OP_MULTIPLY,
     OP_DIVIDE,
     OP_FP_ADD,
@@ -42,6 +43,12 @@ enum op_kind {
     OP_BRANCH, /* decides where the block goes */
     OP_KINDS,
 };
+
+/* A move, an integer add, a shift or the like. */
+static inline bool op_is_simple(enum op_kind kind)
+{
+    return kind >= OP_JOIN && kind <= OP_VECTOR_SIMPLE;
+}
 
 struct block_op {
     uint8_t kind;

@@ -185,6 +185,7 @@ static void the_window_and_the_scheduler_limit_the_overlap(void **state)
 static void arithmetic_takes_its_latency_in_a_chain_and_the_width_otherwise(void **state)
 {
     assert_cycles(missing_turn(loop_of(AT_1GHZ "fp_add=5\n", OP_FP_ADD, A)), 5);
+    assert_cycles(missing_turn(loop_of(AT_1GHZ "vector_add=2\n", OP_VECTOR_SIMPLE, A)), 2);
     struct rig *rig = rig_new(AT_1GHZ "width=4\n");
     add_many(rig, 12, OP_SIMPLE, NONE, A);
     assert_cycles(missing_turn(rig), 12.0 / 4);

@@ -1,5 +1,12 @@
 #include "cost.h"
 
+static Bool gives_vector(IROp op)
+{
+    IRType result, operands[4];
+    typeOfPrimop(op, &result, operands, operands + 1, operands + 2, operands + 3);
+    return result == Ity_V128 || result == Ity_V256;
+}
+
 /* clang-format off */
 enum op_kind cost_of(IROp op)
 {
@@ -34,7 +41,7 @@ enum op_kind cost_of(IROp op)
     case Iop_Sqrt64Fx2: case Iop_Sqrt32Fx4: case Iop_Sqrt64Fx4: case Iop_Sqrt32Fx8:
         return OP_FP_DIVIDE;
     default:
-        return OP_SIMPLE;
+        return gives_vector(op) ? OP_VECTOR_SIMPLE : OP_SIMPLE;
     }
 }
 /* clang-format on */

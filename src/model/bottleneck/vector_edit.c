@@ -112,7 +112,7 @@ static bool carries_only_sums(const struct study *study, const struct streams *s
     for (guint i = 0; i < study->chains.ops->len; i++) {
         enum op_kind kind =
             link_uop(study->code, &g_array_index(study->chains.ops, struct link_op, i))->kind;
-        if (kind != OP_SIMPLE && kind != OP_JOIN)
+        if (!op_is_simple(kind))
             return false;
     }
     return study->chains.latency <= (double)elements * TICKS_PER_CYCLE;

@@ -253,6 +253,7 @@ static double latency_of(const struct machine_core *core, enum op_kind kind)
     const double cycles[OP_KINDS] = {
         [OP_SIMPLE] = 1,
         [OP_BRANCH] = 1,
+        [OP_VECTOR_SIMPLE] = core->vector_add,
         [OP_MULTIPLY] = core->multiply,
         [OP_DIVIDE] = core->divide,
         [OP_FP_ADD] = core->fp_add,
@@ -331,7 +332,8 @@ static uint32_t shortest_time(const struct machine_core *core, const struct defi
     } uses[] = {
         {count[OP_LOAD] + count[OP_PREFETCH], core->loads_per_cycle},
         {count[OP_STORE] + count[OP_STREAMING_STORE], core->stores_per_cycle},
-        {count[OP_SIMPLE] + count[OP_MULTIPLY] + count[OP_BRANCH], core->alu_ports},
+        {count[OP_SIMPLE] + count[OP_VECTOR_SIMPLE] + count[OP_MULTIPLY] + count[OP_BRANCH],
+         core->alu_ports},
         {count[OP_MULTIPLY], core->multiply_ports},
         {count[OP_FP_ADD], core->fp_add_ports},
         {count[OP_FP_MULTIPLY], core->fp_multiply_ports},

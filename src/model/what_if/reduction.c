@@ -12,7 +12,7 @@ bool write_is_reduction(const struct code *code, const struct block *block,
         uint8_t *result = &slots[SLOT_FIRST_OP + i];
         for (int source = 0; source < OP_SOURCES; source++)
             *result = MAX(*result, slots[uops[i].sources[source]]);
-        if (*result != INDEPENDENT && uops[i].kind != OP_JOIN && uops[i].kind != OP_SIMPLE)
+        if (*result != INDEPENDENT && !op_is_simple(uops[i].kind))
             *result = MAX(*result, uops[i].kind == OP_FP_ADD ? ADDED_TO : OTHERWISE_USED);
         /* A fused multiply-add has a third source, which is the one added. */
         if (uops[i].kind == OP_FP_MULTIPLY && uops[i].sources[OP_SOURCES - 1] != SLOT_NONE &&

@@ -80,6 +80,16 @@ static bool has_any(const char *name, const char *const *parts)
     return *parts;
 }
 
+static enum op_kind simple_kind(const struct x86_instruction *instruction)
+{
+    const ZydisDecodedOperand *result = instruction->operands;
+    unsigned slot =
+        instruction->decoded.operand_count && result->type == ZYDIS_OPERAND_TYPE_REGISTER
+            ? slot_of(result->reg.value)
+            : SLOT_NONE;
+    return slot >= SLOT_VECTOR && slot < SLOT_MASK ? OP_VECTOR_SIMPLE : OP_SIMPLE;
+}
+
 /* The machine gives a latency for only a few kinds of op, so the rest take the nearest one's. */
 static enum op_kind kind_by_name(const struct x86_instruction *instruction)
 {
@@ -94,7 +104,7 @@ static enum op_kind kind_by_name(const struct x86_instruction *instruction)
         return floating ? OP_FP_DIVIDE : OP_DIVIDE;
     if (has_any(name, multiplying) && !strstr(name, "pextr"))
         return floating ? OP_FP_MULTIPLY : OP_MULTIPLY;
-    return floating && has_any(name, adding) ? OP_FP_ADD : OP_SIMPLE;
+    return floating && has_any(name, adding) ? OP_FP_ADD : simple_kind(instruction);
 }
 
 /* OP_JOIN for a move, which renaming does in no time. */
@@ -113,9 +123,9 @@ static enum op_kind kind_of(const struct x86_instruction *instruction)
     case ZYDIS_CATEGORY_LOGICAL:
     case ZYDIS_CATEGORY_SHIFT:
     case ZYDIS_CATEGORY_CMOV:
-        return OP_SIMPLE;
+        return simple_kind(instruction);
     case ZYDIS_CATEGORY_CONVERT:
-        return is_floating(instruction) ? OP_FP_ADD : OP_SIMPLE;
+        return is_floating(instruction) ? OP_FP_ADD : simple_kind(instruction);
     default:
         return kind_by_name(instruction);
     }
