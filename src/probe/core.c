@@ -46,7 +46,8 @@ void measure_core(struct harness *harness, struct probe *probe)
     figures[QUANTITY_CLOCK] = harness_clock(harness);
     figures[QUANTITY_MULTIPLY] = step(harness, LOOP_MULTIPLY);
     figures[QUANTITY_DIVIDE] = step(harness, LOOP_DIVIDE);
-    figures[QUANTITY_VECTOR_ADD] = step(harness, LOOP_VECTOR_ADD);
+    figures[QUANTITY_VECTOR_ADD] =
+        PROBE_HAS_VECTORS ? step(harness, LOOP_VECTOR_ADD) : (struct figure){NAN, NAN};
     figures[QUANTITY_FP_ADD] = step(harness, LOOP_FP_ADD);
     figures[QUANTITY_FP_MULTIPLY] = step(harness, LOOP_FP_MULTIPLY);
     figures[QUANTITY_FP_DIVIDE] = step(harness, LOOP_FP_DIVIDE);

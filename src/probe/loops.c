@@ -213,12 +213,13 @@ static void nothing(size_t steps)
 #define FP_REGISTER "g"
 #endif
 
-/* Of 8 bytes, since every CPU with floating-point registers can hold that many in one. */
+#if PROBE_HAS_VECTORS
 static void vector_add(size_t steps)
 {
-    uint32_t __attribute__((vector_size(8))) value = {1, 1};
+    uint32_t __attribute__((vector_size(16))) value = {1};
     REPEAT(steps, value += value; __asm__ volatile("" : "+" FP_REGISTER(value));)
 }
+#endif
 
 /* Enough chains at once that the ports, not the latency, set the pace. */
 #define SEPARATE_CHAINS(name, type, chains, constraint, operator)                                  \
@@ -373,7 +374,9 @@ void loop_compute(enum loop loop, size_t steps)
         [LOOP_ADD] = add,
         [LOOP_MULTIPLY] = multiply,
         [LOOP_DIVIDE] = divide,
+#if PROBE_HAS_VECTORS
         [LOOP_VECTOR_ADD] = vector_add,
+#endif
         [LOOP_FP_ADD] = fp_add,
         [LOOP_FP_MULTIPLY] = fp_multiply,
         [LOOP_FP_DIVIDE] = fp_divide,

@@ -67,6 +67,13 @@ enum loop {
     LOOP_COUNT
 };
 
+/* Whether this build may use vectors of integers. Debian's for armhf may not. */
+#if defined(__x86_64__) || defined(__ARM_NEON)
+#define PROBE_HAS_VECTORS 1
+#else
+#define PROBE_HAS_VECTORS 0
+#endif
+
 /* These measure issue slots, which the core's other thread takes a share of whenever it runs. */
 static inline bool loop_shares_core(enum loop loop)
 {
