@@ -46,6 +46,12 @@ static unsigned add_accesses(const struct effect *effect, struct block_builder *
     return loaded;
 }
 
+static enum op_kind kind_of(const struct effect *effect)
+{
+    bool gives_vector = effect->writes.count && effect->writes.slots[0] >= REGISTER_VECTOR;
+    return effect->cost == OP_SIMPLE && gives_vector ? OP_VECTOR_SIMPLE : effect->cost;
+}
+
 void effect_add(const struct effect *effect, struct block_builder *block)
 {
     block_add_instruction(block, effect->length);
@@ -54,7 +60,7 @@ void effect_add(const struct effect *effect, struct block_builder *block)
                       effect->ending == ENDS_INDIRECT || effect->ending == ENDS_INDIRECT_CALL;
     unsigned flags = effect->is_conditional ? block_read(block, REGISTER_FLAGS) : SLOT_NONE;
     unsigned result =
-        accesses ? add_accesses(effect, block) : add_op(block, effect->cost, &effect->reads);
+        accesses ? add_accesses(effect, block) : add_op(block, kind_of(effect), &effect->reads);
     if (effect->ending != ENDS_PLAIN && is_decided)
         block_add_op(block, OP_BRANCH, 0, effect->ending == ENDS_RETURN ? SLOT_NONE : result, flags,
                      SLOT_NONE);
