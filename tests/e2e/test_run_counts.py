@@ -1,4 +1,5 @@
 """What linefill run counts, beside figures worked out on paper and beside Cachegrind."""
+import os
 import platform
 import random
 import re
@@ -70,6 +71,19 @@ def test_a_sample_repeats_and_is_close_to_exact(linefill, gzip_command):
     assert first["l1d.misses"] == exact["l1d.misses"]
     assert first["stall_cycles"] == pytest.approx(exact["stall_cycles"], rel=0.05)
     assert first["stall_cycles.error"] > 0 and "stall_cycles.error" not in exact
+
+
+def test_timing_on_a_spare_cpu_changes_no_figure(linefill, gzip_command):
+    cpus = os.sched_getaffinity(0)
+    if len(cpus) < 2:
+        pytest.skip("there is no spare CPU")
+    reports = []
+    for allowed in cpus, {min(cpus)}:
+        linefill("run", "--machine", "zen3", "-o", "p.db", *gzip_command, errors="replace",
+                 preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+        report = linefill.json("report", "p.db", "--by", "instruction")
+        reports.append([report[key] for key in ("total", "rows", "findings")])
+    assert reports[0] == reports[1]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
