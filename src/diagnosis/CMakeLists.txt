@@ -1,2 +1,2 @@
-linefill_library(diagnosis USES base ledger machine profile
+linefill_library(diagnosis USES base ledger machine profile symbols
   FOLDERS common kernel memory core runtime)

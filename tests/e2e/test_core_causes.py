@@ -80,6 +80,8 @@ def test_the_allocator_is_charged_to_the_line_that_calls_it(linefill, build):
     assert (top["kind"], top["line"]) == ("allocator", line_of(SOURCE, "/* the block */"))
     assert top["evidence"]["calls"] == pytest.approx(2 * STEPS / 4, rel=0.01)
     assert top["fixes"][0]["name"] == "pool" and "LD_PRELOAD" in top["text"]
+    if platform.machine() == "x86_64":
+        assert (top["evidence"]["blocks"], top["evidence"]["block_bytes"]) == (STEPS / 4, 24)
 
 
 def test_a_lock_is_contended_only_if_threads_share_it(linefill, build):

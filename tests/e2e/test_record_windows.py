@@ -46,6 +46,13 @@ def test_a_pairs_slow_variant_gets_its_finding(linefill, build, pair, kind, fix)
 
 
 @pytest.mark.alone
+def test_the_allocators_finding_has_the_size_of_its_blocks(linefill, build):
+    program = build("tests/programs/data/core_faults.c")
+    top = record(linefill, program, "many_blocks")[1]["findings"][0]
+    assert (top["kind"], top["evidence"]["block_bytes"]) == ("allocator", 24)
+
+
+@pytest.mark.alone
 def test_threads_that_share_a_line_are_seen_together(linefill, build):
     program = build("tests/programs/record/neighbours.c")
     assert "false-sharing" in kinds(record(linefill, program, "1")[1])

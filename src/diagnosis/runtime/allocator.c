@@ -3,6 +3,7 @@
 
 #include "diagnosis/common/levels.h"
 #include "diagnosis/kernel/measured.h"
+#include "diagnosis/runtime/block_size.h"
 #include "diagnosis/runtime/service.h"
 
 extern const struct finding_kind allocator_kind;
@@ -59,10 +60,27 @@ static const struct object *commonest_blocks(const struct profile *profile)
     return most;
 }
 
+static void explain_blocks(const struct profile *profile, double calls, struct finding *finding)
+{
+    static const double NOTABLE = 0.05; /* of the calls, half of which free */
+    struct sized_blocks sized = commonest_sized_blocks(profile);
+    const struct object *object = commonest_blocks(profile);
+    if ((double)sized.count >= NOTABLE * calls) {
+        finding_subject(finding, "site", UNIT_LINE, sized.line);
+        finding_number(finding, "blocks", UNIT_COUNT, (double)sized.count);
+        finding_number(finding, "block_bytes", UNIT_BYTES, (double)sized.bytes);
+        finding_say(finding, "{site} allocates {blocks} blocks of {block_bytes}.");
+    } else if (object && (double)object->blocks >= NOTABLE * calls) {
+        finding_subject(finding, "site", UNIT_NAME, object->name);
+        finding_number(finding, "blocks", UNIT_COUNT, (double)object->blocks);
+        finding_number(finding, "held_bytes", UNIT_BYTES, (double)object->bytes);
+        finding_say(finding, "{blocks} blocks are from {site}, which holds {held_bytes} at most.");
+    }
+}
+
 static void explain(const struct examination *examination, const struct service *service,
                     struct finding *finding)
 {
-    static const double NOTABLE = 0.05; /* of the calls, half of which free */
     finding_number(finding, "allocator_share", UNIT_SHARE,
                    time_share(examination->time, (double)finding->cycles));
     finding->wording = "{allocator_share} of the time is in the allocator.";
@@ -70,13 +88,7 @@ static void explain(const struct examination *examination, const struct service 
         return;
     finding_number(finding, "calls", UNIT_COUNT, service->calls);
     finding->wording = "{allocator_share} of the time is in the allocator, in {calls} calls.";
-    const struct object *object = commonest_blocks(examination->profile);
-    if (!object || (double)object->blocks < NOTABLE * service->calls)
-        return;
-    finding_subject(finding, "site", UNIT_NAME, object->name);
-    finding_number(finding, "blocks", UNIT_COUNT, (double)object->blocks);
-    finding_number(finding, "held_bytes", UNIT_BYTES, (double)object->bytes);
-    finding_say(finding, "{blocks} blocks are from {site}, which holds {held_bytes} at most.");
+    explain_blocks(examination->profile, service->calls, finding);
 }
 
 /* A pool's instructions run at the allocator's own rate. It has no lists to search, and hands out

@@ -268,6 +268,14 @@ CASE new_blocks(void)
     return 0;
 }
 
+/* Long enough to record. */
+CASE many_blocks(void)
+{
+    for (int i = 0; i < 100; i++)
+        new_blocks();
+    return 0;
+}
+
 static struct {
     _Alignas(2 * LINE) pthread_mutex_t mutex;
 } locks[2];
@@ -308,7 +316,8 @@ static const struct {
              ROW(steady),     ROW(one_hash),       ROW(four_hashes), ROW(remainders), ROW(masks),
              ROW(one_by_one), ROW(four_by_four),   ROW(recurrence),  ROW(calls),      ROW(no_calls),
              ROW(long_code),  ROW(hashes_in_turn), ROW(products),    ROW(filter),     ROW(probes),
-             ROW(new_blocks), ROW(one_lock),       ROW(two_locks),   ROW(clamped),    ROW(search)};
+             ROW(new_blocks), ROW(one_lock),       ROW(two_locks),   ROW(clamped),    ROW(search),
+             ROW(many_blocks)};
 
 int main(int argc, char **argv)
 {
