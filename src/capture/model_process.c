@@ -136,8 +136,7 @@ static bool begin_image(struct model_process *process, int memory)
         g_array_set_size(process->files, 0);
     }
     struct model_options options = {.exact = process->options->exact,
-                                    .only_function = process->options->function != NULL,
-                                    .may_use_spare_cpu = true};
+                                    .only_function = process->options->function != NULL};
     if (!process->model)
         process->model = model_new(process->options->machine, &options);
     process->image = ++process->scoreboard->images_begun;
@@ -150,8 +149,6 @@ static bool begin_image(struct model_process *process, int memory)
 
 static void follow_fork(struct model_process *process, int child_socket)
 {
-    if (process->model)
-        model_finish_timing(process->model);
     pid_t pid = fork();
     /* A child that cannot be followed counts as an image that was lost. */
     process->scoreboard->images_begun += pid < 0;

@@ -91,8 +91,7 @@ static unsigned shortest_line(const struct machine *machine)
 static bool simulate(struct trace *trace, const struct machine *machine, bool exact,
                      struct profile_writer *writer, GError **error)
 {
-    struct model *model =
-        model_new(machine, &(struct model_options){.exact = exact, .may_use_spare_cpu = true});
+    struct model *model = model_new(machine, &(struct model_options){.exact = exact});
     trace->writer = model_writer(model);
     trace->shortest_line = shortest_line(machine);
     bool done = trace_replay(trace, error);

@@ -12,19 +12,21 @@ enum { IDLE_AFTER_ROUNDS = 4 };
 
 void cpus_init(struct cpus *cpus, const struct code *code, const struct model_options *options)
 {
-    *cpus = (struct cpus){.code = code, .turn = SHORTEST_TURN};
-    timing_stage_init(&cpus->timing, code, options);
+    *cpus = (struct cpus){
+        .code = code, .turn = SHORTEST_TURN, .analysis = analysis_new(code, options->exact)};
     hierarchy_init(&cpus->hierarchy, code->machine, code, options);
 }
 
 void cpus_destroy(struct cpus *cpus)
 {
-    timing_stage_destroy(&cpus->timing);
     for (unsigned i = 0; i < cpus->hierarchy.core_count; i++) {
         batch_destroy(&cpus->all[i]->batch);
         wrong_path_destroy(&cpus->all[i]->wrong_path);
+        g_free(cpus->all[i]->core);
         g_free(cpus->all[i]);
     }
+    excerpts_clear(&cpus->excerpts);
+    analysis_free(cpus->analysis);
     hierarchy_destroy(&cpus->hierarchy);
     counts_clear(&cpus->uncounted);
 }
@@ -33,7 +35,7 @@ static struct cpu *add_cpu(struct cpus *cpus)
 {
     struct cpu *cpu = g_new0(struct cpu, 1);
     cpu->caches = hierarchy_add_core(&cpus->hierarchy);
-    cpu->timed = timing_stage_add_cpu(&cpus->timing, cpu->caches->number);
+    cpu->core = core_new(cpus->code->machine);
     wrong_path_init(&cpu->wrong_path);
     batch_init(&cpu->batch);
     return cpus->all[cpu->caches->number] = cpu;
@@ -102,7 +104,7 @@ static void prepare(struct cpus *cpus, struct cpu *cpu)
     cpu->wrong_loads_done = 0;
     cpu->began = cpus->hierarchy.clock;
     if (speculates(cpus))
-        wrong_path_derive(&cpu->wrong_path, &cpu->timed->predictor, cpus->code, batch);
+        wrong_path_derive(&cpu->wrong_path, &cpu->predictor, cpus->code, batch);
 }
 
 /* Runs up to `count` more accesses through the hierarchy. Returns whether any are left. */
@@ -127,33 +129,49 @@ static bool advance(struct cpus *cpus, struct cpu *cpu, uint32_t count)
     return end < batch->access_count;
 }
 
-static uint64_t running_beside(const struct cpus *cpus, const struct cpu *cpu)
+/* Times a batch, with the bandwidth that the CPUs that are running beside it leave. */
+static void time_batch(const struct cpus *cpus, struct cpu *cpu)
 {
-    uint64_t running = 0;
-    for (unsigned i = 0, count = cpus->hierarchy.core_count; i < count; i++) {
-        const struct cpu *other = cpus->all[i];
-        bool is_running = other != cpu && other->threads > 0 &&
-                          cpus->batches - other->last_batch <= IDLE_AFTER_ROUNDS * count;
-        running |= (uint64_t)is_running << i;
+    unsigned count = cpus->hierarchy.core_count, others = 0;
+    double taken = 0;
+    for (struct cpu *const *other = cpus->all; other < cpus->all + count; other++) {
+        bool is_running = *other != cpu && (*other)->threads > 0 &&
+                          cpus->batches - (*other)->last_batch <= IDLE_AFTER_ROUNDS * count;
+        others += is_running;
+        taken += is_running ? (*other)->memory_rate : 0;
     }
-    return running;
+    struct core *core = cpu->core;
+    memory_timing_share(&core->memory, others, taken);
+    uint64_t lines = core->memory.memory_lines;
+    ticks began = core->retired;
+    core_time(core, cpus->code, &cpu->batch, cpu->sample);
+    cpu->memory_rate =
+        (double)(core->memory.memory_lines - lines) / later(core->retired - began, 1);
 }
 
 static void conclude(struct cpus *cpus, struct cpu *cpu)
 {
     struct batch *batch = &cpu->batch;
-    struct timing_job job = {cpu->caches->number,
-                             cpu->sample,
-                             cpus->hierarchy.clock - cpu->began,
-                             running_beside(cpus, cpu),
-                             batch->counts != &cpus->uncounted,
-                             speculates(cpus)};
+    struct sample sample = cpu->sample;
     cpu->drawn_for = NULL;
-    if (job.is_counted)
-        sampler_note(&cpus->sampler, batch, job.sample);
-    else if (job.is_predicted)
-        predictor_skip(&cpu->timed->predictor);
-    timing_stage_add_batch(&cpus->timing, job, batch);
+    if (sample.weight > 0) {
+        if (!speculates(cpus))
+            predictor_run(&cpu->predictor, cpus->code, batch);
+        line_lifetime_expire(&cpu->access_rate, cpus->code->machine, batch);
+        time_batch(cpus, cpu);
+        access_rate_update(&cpu->access_rate, cpus->code->machine, batch, sample.weight,
+                           cpus->hierarchy.clock - cpu->began);
+    } else if (sample.warms) {
+        predictor_run(&cpu->predictor, cpus->code, batch);
+    } else {
+        predictor_skip(&cpu->predictor);
+    }
+    if (batch->counts != &cpus->uncounted)
+        sampler_note(&cpus->sampler, batch, sample);
+    analysis_add_batch(cpus->analysis, batch, sample.weight, batch->counts != &cpus->uncounted);
+    if (sample.weight > 0)
+        excerpts_offer(&cpus->excerpts, batch, sample.weight, cpus->hierarchy.clock - cpu->began,
+                       cpus->code, cpus->analysis);
     cpu->last_batch = ++cpus->batches;
     cpus->instructions += batch->instructions;
     hierarchy_end_batch(cpu->caches);

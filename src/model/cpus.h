@@ -1,5 +1,4 @@
-/* The modelled CPUs, and the passes that take their batches through the hierarchy, and on to
- * timing_stage.h.
+/* The modelled CPUs, and the passes that take their batches through the hierarchy and the core.
  *
  * Each live thread has a CPU of its own, up to MAX_CORES; further threads share. The emulator runs
  * threads one after another, so a turn's batch waits until every running thread has had one. The
@@ -7,14 +6,20 @@
 #ifndef LINEFILL_MODEL_CPUS_H
 #define LINEFILL_MODEL_CPUS_H
 
+#include "model/analysis/analysis.h"
+#include "model/memory/hierarchy.h"
 #include "model/timing/batch_sampler.h"
+#include "model/timing/line_lifetime.h"
 #include "model/timing/wrong_path.h"
-#include "model/timing_stage.h"
+#include "model/what_if/excerpt.h"
 
 struct cpu {
     unsigned threads; /* live ones */
     struct core_caches *caches;
-    struct timed_cpu *timed;
+    struct core *core;
+    struct predictor predictor;
+    struct access_rate access_rate;
+    double memory_rate;  /* lines a tick, in its latest timed batch */
     uint64_t last_batch; /* by the count of all CPUs' batches */
     uint64_t began;      /* its batch, by the hierarchy's clock */
     struct wrong_path wrong_path;
@@ -29,7 +34,8 @@ struct cpus {
     const struct code *code;
     struct hierarchy hierarchy;
     struct sampler sampler;
-    struct timing_stage timing;
+    struct analysis *analysis;
+    struct excerpts excerpts;
     struct cpu *all[MAX_CORES];
     uint32_t turn; /* accesses */
     uint64_t batches;
@@ -47,7 +53,7 @@ struct cpu *cpus_assign(struct cpus *cpus);
 const uint64_t *cpus_read(struct cpus *cpus, struct cpu *cpu, bool is_alone, const uint64_t *words,
                           const uint64_t *end, unsigned watch);
 
-/* Puts every waiting batch through the hierarchy, hands it on, and empties it. */
+/* Puts every waiting batch through its passes, and empties it. */
 void cpus_drain(struct cpus *cpus);
 
 #endif

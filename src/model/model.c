@@ -112,21 +112,10 @@ static void apply_flush(struct model *model, enum op_kind kind)
     hierarchy_flush_all(&model->threads.cpus.hierarchy, threads_batch(&model->threads), kind);
 }
 
-void model_finish_timing(struct model *model)
-{
-    timing_stage_finish(&model->threads.cpus.timing);
-}
-
-static struct analysis *finished_analysis(struct model *model)
-{
-    model_finish_timing(model);
-    return model->threads.cpus.timing.analysis;
-}
-
 static void apply_signal(struct model *model, uint64_t stack, uint64_t interrupted)
 {
     cpus_drain(&model->threads.cpus);
-    analysis_enter_handler(finished_analysis(model), model->threads.running->number, stack,
+    analysis_enter_handler(model->threads.cpus.analysis, model->threads.running->number, stack,
                            code_site_at(&model->code, interrupted));
 }
 
@@ -153,24 +142,6 @@ static void add_notice(struct model *model, enum notice kind, const struct strea
     }
 }
 
-static bool add_block(struct model *model, uint32_t id, const uint64_t *payload, unsigned words)
-{
-    if (!code_has_room(&model->code)) {
-        model_finish_timing(model);
-        code_make_room(&model->code);
-    }
-    return code_add_block(&model->code, id, payload, words);
-}
-
-static void add_allocator_call(struct model *model, enum allocator allocator,
-                               const uint64_t *payload)
-{
-    struct batch *batch = &model->threads.running->cpu->batch;
-    struct allocator_call call = {
-        batch->block_count, allocator, payload[0], {payload[1], payload[2], payload[3]}};
-    g_array_append_val(batch->allocator_calls, call);
-}
-
 /* False if it is malformed. */
 static bool apply_message(struct model *model, const uint64_t *message)
 {
@@ -179,10 +150,8 @@ static bool apply_message(struct model *model, const uint64_t *message)
     uint32_t argument = stream_argument(*message);
     enum stream_type type = stream_type(*message);
     if (type == STREAM_BLOCK)
-        return add_block(model, argument, payload, words);
-    if (type == STREAM_ALLOCATOR && words == 4 && argument <= ALLOCATOR_FREE)
-        add_allocator_call(model, argument, payload);
-    else if (type == STREAM_THREAD)
+        return code_add_block(&model->code, argument, payload, words);
+    if (type == STREAM_THREAD)
         threads_switch(&model->threads, argument);
     else if (type == STREAM_THREAD_END)
         threads_end(&model->threads, argument);
@@ -217,8 +186,9 @@ bool model_consume(struct model *model, const uint64_t *words, size_t count)
             next = threads_run(&model->threads, words, end);
         else if (stream_words(*words) < (size_t)(end - words) && apply_message(model, words))
             next += 1 + stream_words(*words);
-        if (next != words && analysis_wants_message(*words))
-            timing_stage_add_message(&model->threads.cpus.timing, words);
+        if (next != words && stream_type(*words) != STREAM_RUN)
+            analysis_read_message(model->threads.cpus.analysis, &model->threads.running->cpu->batch,
+                                  words);
         model->is_broken = next == words;
         model->is_complete = stream_type(*words) == STREAM_END || !model->command;
         words = next;
@@ -246,7 +216,6 @@ static void catch_up(struct model *model)
     if (model->writer.start)
         drain_writer(&model->writer);
     cpus_drain(&model->threads.cpus);
-    model_finish_timing(model);
 }
 
 void model_add_function(struct model *model, uint64_t entry)
@@ -256,7 +225,7 @@ void model_add_function(struct model *model, uint64_t entry)
 
 void model_add_program(struct model *model, const struct model_program *program)
 {
-    analysis_add_program(finished_analysis(model), program);
+    analysis_add_program(model->threads.cpus.analysis, program);
 }
 
 void model_enable_prefetchers(struct model *model, bool are_enabled)
@@ -298,7 +267,7 @@ GArray *model_generated_code(const struct model *model)
 double model_cycles(struct model *model)
 {
     catch_up(model);
-    return (double)model->threads.running->cpu->timed->core->retired / TICKS_PER_CYCLE;
+    return (double)model->threads.running->cpu->core->retired / TICKS_PER_CYCLE;
 }
 
 /* Puts a record whose last field, at `offset`, is `text`. */
@@ -354,16 +323,16 @@ void model_report(struct model *model, uint32_t image, const struct record_sink 
                          (double)sampler->timed_blocks / sampler->blocks, lacks_wrong_paths, image,
                          sink);
         struct cpus *cpus = &threads->cpus;
-        analysis_report(cpus->timing.analysis, image, sink);
+        analysis_report(cpus->analysis, image, sink);
         struct finished_run run = {&model->code,
                                    &cpus->hierarchy,
-                                   cpus->timing.analysis,
+                                   cpus->analysis,
                                    cpus->instructions,
                                    threads->is_marked,
                                    image,
                                    sink};
-        what_if_report(&cpus->timing.excerpts, run);
-        bottleneck_report(&cpus->timing.excerpts, run);
+        what_if_report(&cpus->excerpts, run);
+        bottleneck_report(&cpus->excerpts, run);
     }
     sink->put(sink->context, image, RECORD_IMAGE_END, "", 0);
 }

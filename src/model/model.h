@@ -32,9 +32,6 @@ void model_add_program(struct model *model, const struct model_program *program)
 /* For what is written from now on. They start enabled. */
 void model_enable_prefetchers(struct model *model, bool are_enabled);
 
-/* Does the timing that it has put off. It then has no other thread, so the process may fork. */
-void model_finish_timing(struct model *model);
-
 struct model_notice {
     enum notice kind;
     uint64_t value;

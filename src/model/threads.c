@@ -79,13 +79,12 @@ void threads_end(struct threads *threads, uint32_t number)
 void threads_forget(struct threads *threads)
 {
     cpus_drain(&threads->cpus);
-    timing_stage_finish(&threads->cpus.timing);
     for (unsigned i = 0; i < threads->counts->len; i++)
         counts_clear(g_ptr_array_index(threads->counts, i));
     threads->cpus.sampler = (struct sampler){0};
     threads->cpus.instructions = 0;
-    excerpts_clear(&threads->cpus.timing.excerpts);
-    analysis_forget(threads->cpus.timing.analysis);
+    excerpts_clear(&threads->cpus.excerpts);
+    analysis_forget(threads->cpus.analysis);
 }
 
 void threads_mark(struct threads *threads, bool begins)

@@ -73,10 +73,10 @@ def test_a_sample_repeats_and_is_close_to_exact(linefill, gzip_command):
     assert first["stall_cycles.error"] > 0 and "stall_cycles.error" not in exact
 
 
-def test_timing_on_a_spare_cpu_changes_no_figure(linefill, gzip_command):
+def test_the_hosts_number_of_cpus_changes_no_figure(linefill, gzip_command):
     cpus = os.sched_getaffinity(0)
     if len(cpus) < 2:
-        pytest.skip("there is no spare CPU")
+        pytest.skip("there is only one CPU")
     reports = []
     for allowed in cpus, {min(cpus)}:
         linefill("run", "--machine", "zen3", "-o", "p.db", *gzip_command, errors="replace",

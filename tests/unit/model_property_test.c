@@ -112,8 +112,8 @@ static void read_record(void *context, uint32_t image, enum record_kind kind, co
 static struct ledgers *run_model(struct trial *trial, bool exact, bool portable)
 {
     const struct scenario *scenario = &trial->scenario;
-    trial->options = (struct model_options){
-        .exact = exact, .least_timed = true, .portable = portable, .may_use_spare_cpu = !portable};
+    trial->options =
+        (struct model_options){.exact = exact, .least_timed = true, .portable = portable};
     trial->got = g_new0(struct ledgers, 1);
     struct model *model = model_new(&scenario->machine, &trial->options);
     for (int block = 0; block < SCENARIO_BLOCKS; block++)

@@ -54,26 +54,29 @@ static void end_thread(struct analysis *analysis, uint32_t thread)
     *oldest = thread;
 }
 
-bool analysis_wants_message(uint64_t header)
+static void add_allocator_call(struct analysis *analysis, struct batch *batch, uint32_t allocator,
+                               const uint64_t *payload)
 {
-    enum stream_type type = stream_type(header);
-    return (type == STREAM_THREAD_STACK && stream_words(header) == 2) ||
-           type == STREAM_THREAD_END ||
-           (type == STREAM_MAP && !(stream_argument(header) & MAPPED_COPY)) ||
-           (type == STREAM_MEMORY && stream_argument(header) == MEMORY_UNMAPPED);
+    struct allocator_call call = {
+        batch->block_count, allocator, payload[0], {payload[1], payload[2], payload[3]}};
+    g_array_append_val(batch->allocator_calls, call);
+    analysis->space.sees_allocations = true;
 }
 
-void analysis_read_message(struct analysis *analysis, const uint64_t *message)
+void analysis_read_message(struct analysis *analysis, struct batch *batch, const uint64_t *message)
 {
     enum stream_type type = stream_type(*message);
+    uint32_t argument = stream_argument(*message), words = stream_words(*message);
     const struct stream_range *range = (const struct stream_range *)(message + 1);
-    if (type == STREAM_THREAD_STACK)
-        space_add_stack(&analysis->space, *range, stream_argument(*message));
+    if (type == STREAM_ALLOCATOR && words == 4 && argument <= ALLOCATOR_FREE)
+        add_allocator_call(analysis, batch, argument, message + 1);
+    else if (type == STREAM_THREAD_STACK && words == 2)
+        space_add_stack(&analysis->space, *range, argument);
     else if (type == STREAM_THREAD_END)
-        end_thread(analysis, stream_argument(*message));
-    else if (type == STREAM_MAP)
+        end_thread(analysis, argument);
+    else if (type == STREAM_MAP && !(argument & MAPPED_COPY))
         space_map(&analysis->space, *range, ((const struct stream_map *)range)->path);
-    else
+    else if (type == STREAM_MEMORY && argument == MEMORY_UNMAPPED)
         space_unmap(&analysis->space, *range);
 }
 
@@ -109,7 +112,6 @@ void analysis_add_batch(struct analysis *analysis, const struct batch *batch, do
                                    .thread = thread_of(analysis, batch->thread),
                                    .batch = batch};
     struct stretch stretch = {.instructions = batch->instructions};
-    analysis->space.sees_allocations |= batch->allocator_calls->len > 0;
     shadow_reserve(&tracker.thread->shadow, batch->transfer_count);
     if (weight > 0) {
         const struct progress *whole = &batch->progress[batch->block_count - 1];

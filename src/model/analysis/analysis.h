@@ -1,8 +1,8 @@
 /* Says on whose behalf, when and on which data the time was spent. It changes no count.
  *
- *   call_tracker.c  every batch: the shadow stack and the address space
- *   attribution.c   timed batches: call chains, objects, access patterns and the use of lines
- *   timeline.c      time over the run */
+ *   follow.c    every batch: the shadow stack (calls.c) and the address space (space.c, heap.c)
+ *   attribution.c    timed batches: call chains, objects, access patterns (causes.c), line_use.c
+ *   timeline.c  time over the run */
 #ifndef LINEFILL_MODEL_ANALYSIS_ANALYSIS_H
 #define LINEFILL_MODEL_ANALYSIS_ANALYSIS_H
 
@@ -16,11 +16,9 @@ struct analysis;
 struct analysis *analysis_new(const struct code *code, bool exact);
 void analysis_free(struct analysis *analysis);
 
-/* Whether analysis_read_message has a use for a well-formed message. */
-bool analysis_wants_message(uint64_t header);
-
-/* After the batches that came before it. */
-void analysis_read_message(struct analysis *analysis, const uint64_t *message);
+/* Hears a well-formed message, other than a run, after the rest of the model has. `batch` is the
+ * running thread's. */
+void analysis_read_message(struct analysis *analysis, struct batch *batch, const uint64_t *message);
 
 void analysis_add_program(struct analysis *analysis, const struct model_program *program);
 

@@ -4,17 +4,17 @@
 
 void counts_clear(struct counts *counts)
 {
-    for (uint32_t site = 0; site < counts->rows.page_count * SPARSE_PAGE; site++)
-        g_free(counts_find_row(counts, site));
-    for (uint32_t site = 0; site < counts->waits.page_count * SPARSE_PAGE; site++)
-        g_free(counts_find_waits(counts, site));
+    for (uint32_t site = 0; site < counts->rows.page_count * SPARSE_PAGE; site++) {
+        struct row *row = counts_find_row(counts, site);
+        if (row)
+            g_free(row->waits);
+        g_free(row);
+    }
     g_clear_pointer(&counts->runs, g_free);
     g_clear_pointer(&counts->frequent, g_free);
     counts->run_room = counts->access_room = 0;
     sparse_clear(&counts->block_timings);
     sparse_clear(&counts->compute);
-    sparse_clear(&counts->waits);
-    sparse_clear(&counts->timed_runs);
     sparse_clear(&counts->rows);
     int_map_clear(&counts->carries);
 }
@@ -52,10 +52,10 @@ struct row *counts_add_row(struct counts *counts, uint32_t site)
 
 struct waits *counts_waits(struct counts *counts, uint32_t site)
 {
-    struct waits **waits = SPARSE_GET(&counts->waits, struct waits *, site);
-    if (!*waits)
-        *waits = g_new0(struct waits, 1);
-    return *waits;
+    struct row *row = counts_row(counts, site);
+    if (!row->waits)
+        row->waits = g_new0(struct waits, 1);
+    return row->waits;
 }
 
 static uint64_t carry_key(const struct row *row, unsigned counter)

@@ -44,6 +44,7 @@ struct row {
     /* Cycles that its misses would cost, one at a time. It is known for the whole run, and so
      * scales the stall seen in the sample. */
     uint64_t miss_latency[STALL_KINDS];
+    struct waits *waits;
     struct byte low[COUNTERS];
     uint8_t has_carried[(COUNTERS + 7) / 8]; /* a bit for each */
 };
@@ -51,6 +52,7 @@ struct row {
 /* What the core saw of a block. */
 struct block_timing {
     double runs;
+    uint64_t samples;   /* its timed runs, unweighted */
     double mispredicts; /* of the branch that ends it */
     double mispredict_variance;
     double branch_ticks;
@@ -83,14 +85,11 @@ struct counts {
     uint64_t *runs; /* by block */
     uint32_t run_room;
     uint32_t access_room;
-    struct frequent_counts *frequent; /* by access */
-    struct sparse_array rows;         /* pointers, by site */
-    struct int_map carries;
-    struct sparse_array timed_runs; /* uint64_t, unweighted, by block */
-    /* The timing part, which only the core writes. */
+    struct frequent_counts *frequent;  /* by access */
     struct sparse_array block_timings; /* by block */
     struct sparse_array compute;       /* double ticks, by site */
-    struct sparse_array waits;         /* pointers, by site */
+    struct sparse_array rows;          /* pointers, by site */
+    struct int_map carries;
 };
 
 void counts_clear(struct counts *counts);
@@ -125,12 +124,6 @@ static inline struct row *counts_row(struct counts *counts, uint32_t site)
 {
     struct row *row = counts_find_row(counts, site);
     return LIKELY(row) ? row : counts_add_row(counts, site);
-}
-
-static inline struct waits *counts_find_waits(const struct counts *counts, uint32_t site)
-{
-    struct waits **waits = SPARSE_FIND(&counts->waits, struct waits *, site);
-    return waits ? *waits : NULL;
 }
 
 struct waits *counts_waits(struct counts *counts, uint32_t site);

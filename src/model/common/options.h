@@ -5,11 +5,10 @@
 #include <stdbool.h>
 
 struct model_options {
-    bool exact;             /* time every instruction, and classify every miss */
-    bool only_function;     /* count only inside the functions given to model_add_function */
-    bool least_timed;       /* time only the first batch, and then the least share: for tests */
-    bool portable;          /* use neither SIMD nor the fast path */
-    bool may_use_spare_cpu; /* for timing and analysis; the results are the same */
+    bool exact;         /* time every instruction, and classify every miss */
+    bool only_function; /* count only inside the functions given to model_add_function */
+    bool least_timed;   /* time only the first batch, and then the least share: for tests */
+    bool portable;      /* use neither SIMD nor the fast path */
 };
 
 #endif

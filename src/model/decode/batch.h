@@ -85,6 +85,7 @@ struct batch {
     uint32_t block_count;
     uint32_t access_count;
     uint32_t instructions;
+    uint32_t seldom_timed; /* of a timed batch's blocks, those that the core has met little */
     bool is_cut_short;     /* by BATCH_ACCESSES */
     uint64_t miss_latency; /* the sum of its rows' */
     struct event *events;
@@ -108,15 +109,6 @@ struct batch {
 void batch_init(struct batch *batch);
 void batch_destroy(struct batch *batch);
 void batch_empty(struct batch *batch);
-
-/* How much of a batch is wanted: its calls and returns, also its blocks, or all of it. */
-enum batch_detail { BATCH_CALLS, BATCH_PATH, BATCH_WHOLE };
-
-/* Appends that much to `bytes`, in whole words, but nothing that the core fills in. */
-void batch_store(struct batch *batch, GByteArray *bytes, enum batch_detail detail);
-
-/* Reads it back. Returns its end. */
-const uint8_t *batch_load(struct batch *batch, const uint8_t *bytes, enum batch_detail detail);
 
 static inline bool batch_is_full(const struct batch *batch)
 {

@@ -6,9 +6,6 @@
  * (uops.info: 0.3 to 0.7). */
 static const double DIVIDER_BUSY = 0.4;
 
-/* To any array, by one block. */
-enum { MOST_ADDED = MAX_UOPS + BLOCK_MAX_CODE / MACHINE_MIN_LINE + SLOT_FIRST_OP };
-
 /* A STREAM_BLOCK, taken apart. */
 struct definition {
     struct block_head head;
@@ -374,32 +371,6 @@ static void add_writes(struct code *code, const struct definition *d, const uint
     for (unsigned i = 0; i < d->head.write_count; i++)
         writes[i] = (struct block_write){d->writes[i].reg, slots[d->writes[i].slot]};
     g_array_append_vals(code->writes, writes, d->head.write_count);
-}
-
-static GArray **timing_array(struct code *code, unsigned index)
-{
-    GArray **arrays[TIMING_ARRAYS] = {&code->layouts, &code->blocks, &code->access_sites,
-                                      &code->uops, &code->writes};
-    return arrays[index];
-}
-
-bool code_has_room(struct code *code)
-{
-    for (unsigned i = 0; i < TIMING_ARRAYS; i++)
-        if ((*timing_array(code, i))->len + MOST_ADDED > code->room[i])
-            return false;
-    return true;
-}
-
-void code_make_room(struct code *code)
-{
-    for (unsigned i = 0; i < TIMING_ARRAYS; i++) {
-        g_autoptr(GArray) old = *timing_array(code, i);
-        code->room[i] = 2 * (old->len + MOST_ADDED);
-        *timing_array(code, i) = g_array_append_vals(
-            g_array_sized_new(FALSE, TRUE, g_array_get_element_size(old), code->room[i]), old->data,
-            old->len);
-    }
 }
 
 bool code_add_block(struct code *code, uint32_t id, const uint64_t *payload, unsigned words)

@@ -132,8 +132,6 @@ struct code_mapping {
     char *path;
 };
 
-enum { TIMING_ARRAYS = 5 };
-
 struct code {
     const struct machine *machine;
     GArray *layouts, *plans, *blocks; /* by block id */
@@ -141,9 +139,8 @@ struct code {
     GArray *access_sites; /* uint32_t */
     GArray *uops, *writes;
     GArray *sites;
-    GArray *mappings;          /* by id; 0 is code with no file */
-    GArray *live;              /* the parts of them that are mapped now */
-    guint room[TIMING_ARRAYS]; /* see code_has_room */
+    GArray *mappings; /* by id; 0 is code with no file */
+    GArray *live;     /* the parts of them that are mapped now */
     struct int_map site_ids;
     struct int_map entries; /* of the functions being watched */
 };
@@ -195,12 +192,6 @@ void code_map_copy(struct code *code, struct stream_range range, uint64_t file_o
 
 /* Adds the site if it is new. */
 uint32_t code_site_at(struct code *code, uint64_t address);
-
-/* Whether another block can be added without moving the arrays that timing and analysis read. */
-bool code_has_room(struct code *code);
-
-/* Moves them, so that it can. */
-void code_make_room(struct code *code);
 
 /* Reads a STREAM_BLOCK's payload. False if it is malformed. */
 bool code_add_block(struct code *code, uint32_t id, const uint64_t *payload, unsigned words);

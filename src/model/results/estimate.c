@@ -93,13 +93,14 @@ static void add_accesses(struct estimator *estimator, const struct code *code, u
 }
 
 static void add_branch(struct site_runs *site, const struct block_timing *timing, uint64_t runs,
-                       double timed_runs, struct branch_rates usual)
+                       struct branch_rates usual)
 {
     double mispredicts = runs * ratio(timing->mispredicts, timing->runs, usual.mispredicts);
     double lost = runs * ratio(timing->branch_ticks, timing->runs, usual.ticks);
     double scale = ratio(runs, timing->runs, 0);
-    double met = timed_runs * (1 + WARMING_BATCHES);
-    double unlearnt = BRANCH_LEARNT_AFTER / (BRANCH_LEARNT_AFTER + met) * (1 - timed_runs / runs);
+    double met = (double)timing->samples * (1 + WARMING_BATCHES);
+    double unlearnt =
+        BRANCH_LEARNT_AFTER / (BRANCH_LEARNT_AFTER + met) * (1 - (double)timing->samples / runs);
     site->mispredicts += mispredicts;
     site->branch_ticks += lost;
     site->mispredict_variance +=
@@ -133,17 +134,9 @@ static void add_block(struct estimator *estimator, const struct code *code, uint
     }
     struct site_runs *last = site_runs_of(estimator, code_last_site(code, block));
     last->branches += block->ending != ENDS_PLAIN ? runs : 0;
-    const uint64_t *timed_runs = SPARSE_FIND(&estimator->counts->timed_runs, uint64_t, id);
     if (ending_is_predicted(block->ending))
-        add_branch(last, timing, runs, timed_runs ? (double)*timed_runs : 0, usual);
+        add_branch(last, timing, runs, usual);
     add_accesses(estimator, code, id, runs);
-}
-
-/* A site that only joined other sites' misses has waits, but no row. */
-static const struct row *row_or_zeros(const struct row *row)
-{
-    static const struct row zeros;
-    return row ? row : &zeros;
 }
 
 static enum stall main_stall_kind(const struct row *row)
@@ -161,15 +154,14 @@ static void find_usual_prices(struct estimator *estimator, const struct code *co
     for (uint32_t site = 0; site < code->sites->len; site++) {
         const struct site_runs *ran = SPARSE_FIND(&estimator->sites, struct site_runs, site);
         const double *spent = SPARSE_FIND(&estimator->counts->compute, double, site);
-        const struct waits *waits = counts_find_waits(estimator->counts, site);
+        const struct row *row = counts_find_row(estimator->counts, site);
         runs += ran ? ran->timed_runs : 0;
         compute += spent ? *spent : 0;
-        if (waits) {
-            const struct row *row = row_or_zeros(counts_find_row(estimator->counts, site));
-            own[main_stall_kind(row)] += waits->own_stall;
-            miss_latency[main_stall_kind(row)] += waits->miss_latency;
-            stall += sum(waits->stall, STALL_KINDS);
-            in_flight += waits->in_flight;
+        if (row && row->waits) {
+            own[main_stall_kind(row)] += row->waits->own_stall;
+            miss_latency[main_stall_kind(row)] += row->waits->miss_latency;
+            stall += sum(row->waits->stall, STALL_KINDS);
+            in_flight += row->waits->in_flight;
         }
     }
     estimator->ticks_per_run = ratio(compute, runs, TICKS_PER_CYCLE);
@@ -196,12 +188,11 @@ void estimator_destroy(struct estimator *estimator)
     sparse_clear(&estimator->sites);
 }
 
-static void estimate_waits(const struct estimator *estimator, uint32_t site, const struct row *row,
-                           double by_runs, struct estimate *estimate, float *deviation)
+static void estimate_waits(const struct estimator *estimator, const struct row *row, double by_runs,
+                           struct estimate *estimate, float *deviation)
 {
     static const struct waits unseen;
-    const struct waits *waits = counts_find_waits(estimator->counts, site);
-    waits = waits ? waits : &unseen;
+    const struct waits *waits = row->waits ? row->waits : &unseen;
     double miss_latency = 0, seen = sum(waits->stall, STALL_KINDS);
     for (int kind = 0; kind < STALL_KINDS; kind++)
         miss_latency += row->miss_latency[kind];
@@ -223,20 +214,19 @@ static void estimate_waits(const struct estimator *estimator, uint32_t site, con
         estimate->late[level] = waits->late[level] * by_runs;
     }
     add_deviation(deviation, &waits->replicates, ratio(stall, seen, 0));
-    add_independent_error(deviation, site,
+    add_independent_error(deviation, row->site,
                           BORROWED_DEVIATION * (1 - trust) * lacking * usual / TICKS_PER_CYCLE);
 }
 
 static void add_allowances(const struct estimator *estimator, uint32_t site,
-                           const struct site_runs *runs, const struct estimate *estimate,
-                           struct uncertainty *uncertainty)
+                           const struct site_runs *runs, const struct row *row,
+                           const struct estimate *estimate, struct uncertainty *uncertainty)
 {
     if (estimator->timed_share == 1 && !estimator->lacks_wrong_paths)
         return;
     if (estimator->lacks_wrong_paths) {
         /* Only the start of a run is timed in full. */
-        const struct waits *waits = counts_find_waits(estimator->counts, site);
-        double at_start = waits ? waits->unsampled_stall / TICKS_PER_CYCLE : 0;
+        double at_start = row && row->waits ? row->waits->unsampled_stall / TICKS_PER_CYCLE : 0;
         uncertainty->stall_allowance =
             WRONG_PATH_AT_START * at_start + WRONG_PATH_LATER * sum(estimate->stall, STALL_KINDS);
         add_independent_error(uncertainty->stall_cycles, site, WRONG_PATH_DEVIATION * at_start);
@@ -258,14 +248,14 @@ struct estimate estimator_site(const struct estimator *estimator, uint32_t site,
     struct estimate estimate = {.compute = runs->runs * per_run / TICKS_PER_CYCLE,
                                 .branch = runs->branch_ticks / TICKS_PER_CYCLE,
                                 .mispredicts = runs->mispredicts};
-    if (row || counts_find_waits(estimator->counts, site))
-        estimate_waits(estimator, site, row_or_zeros(row), ratio(runs->runs, runs->timed_runs, 1),
-                       &estimate, uncertainty->stall_cycles);
+    if (row)
+        estimate_waits(estimator, row, ratio(runs->runs, runs->timed_runs, 1), &estimate,
+                       uncertainty->stall_cycles);
     for (int group = 0; group < REPLICATES; group++)
         uncertainty->cycles[group] =
             uncertainty->stall_cycles[group] + runs->deviation[group] / TICKS_PER_CYCLE;
     if (runs->timed_runs == 0)
         add_independent_error(uncertainty->cycles, site, BORROWED_DEVIATION * estimate.compute);
-    add_allowances(estimator, site, runs, &estimate, uncertainty);
+    add_allowances(estimator, site, runs, row, &estimate, uncertainty);
     return estimate;
 }

@@ -8,9 +8,6 @@ static const double MOST_FAVOUR = 16;
 static const double LEAST_SHARE_TO_WARM = 0.02;
 static const double AVERAGED_BATCHES = 8; /* in the moving average of `seldom_timed` */
 
-/* Timed runs of a block after which more warming teaches the predictor nothing about it. */
-enum { OFTEN_TIMED = 500 };
-
 static double chance_of(const struct sampler *sampler, double fully_timed)
 {
     if (sampler->blocks <= fully_timed)
@@ -55,23 +52,14 @@ struct sample sampler_choose(struct sampler *sampler, const struct model_options
     return sample;
 }
 
-/* Returns the share of its blocks that the core has met little. */
-static double count_timed_runs(const struct batch *batch)
-{
-    uint32_t seldom = 0;
-    for (uint32_t i = 0; i < batch->block_count; i++)
-        seldom +=
-            ++*SPARSE_GET(&batch->counts->timed_runs, uint64_t, batch->blocks[i]) <= OFTEN_TIMED;
-    return (double)seldom / batch->block_count;
-}
-
 void sampler_note(struct sampler *sampler, const struct batch *batch, struct sample sample)
 {
     sampler->blocks += batch->block_count;
     sampler->timed_blocks += sample.weight > 0 ? batch->block_count : 0;
     if (sample.weight > 0)
         sampler->seldom_timed +=
-            (count_timed_runs(batch) - sampler->seldom_timed) / AVERAGED_BATCHES;
+            ((double)batch->seldom_timed / batch->block_count - sampler->seldom_timed) /
+            AVERAGED_BATCHES;
     sampler->miss_latency += batch->miss_latency;
     sampler->recent_latency = (double)batch->miss_latency / batch->block_count;
 }

@@ -10,6 +10,8 @@ enum {
     /* A branch that resolves sooner has waited for no more than the second level, and its wrong
      * path gains less than the misprediction costs. */
     LONG_WRONG_PATH = 48 * TICKS_PER_CYCLE,
+    /* Timed runs of a block after which more warming teaches the predictor nothing about it. */
+    OFTEN_TIMED = 500,
 };
 
 /* One batch's pass. */
@@ -364,6 +366,7 @@ static void time_block(struct pass *pass, uint32_t id)
 
     struct block_timing *timing = timing_of(pass, id);
     timing->runs += pass->sample.weight;
+    pass->batch->seldom_timed += timing->samples++ < OFTEN_TIMED;
     timing->replicates.figure[pass->sample.group] += pass->compute * (pass->sample.weight - 1);
     timing->replicates.base[pass->sample.group] += pass->sample.weight - 1;
     core->last_block = id;
@@ -373,6 +376,7 @@ __attribute__((flatten)) void core_time(struct core *core, const struct code *co
                                         struct batch *batch, struct sample sample)
 {
     batch->events[batch->event_count].access = UINT16_MAX;
+    batch->seldom_timed = 0;
     core->early.barren_until = 0;
     core->early.knows_selected = false;
     struct pass pass = {.core = core,
