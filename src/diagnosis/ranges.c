@@ -34,6 +34,7 @@ static struct doubt doubt_of(const struct fix *fix)
         return (struct doubt){WIDE, MODEL_ERROR};
     case FIX_COMPACT_CODE: /* no layout removes every miss; decoders and TLBs gain too */
         return (struct doubt){WIDE, WIDE};
+    case FIX_SEPARATE:   /* a core may lose a contended line after one use */
     case FIX_RECIPROCAL: /* a mask takes a fifth of the instructions of a multiply */
         return (struct doubt){MODEL_ERROR, WIDE * MODEL_ERROR};
     case FIX_VECTORISE:  /* the compiler may be allowed wider vectors */

@@ -94,6 +94,7 @@ static const struct key level_keys[] = {
     {"prefetch_distance", VALUE_COUNT, AT(prefetch_distance), "1", UP_TO(MACHINE_MAX_BUFFERS)},
     {"prefetch_streams", VALUE_COUNT, AT(prefetch_streams), "16", UP_TO(MACHINE_MAX_BUFFERS)},
     {"prefetch_crosses_pages", VALUE_FLAG, AT(prefetch_crosses_pages), .fallback = "no"},
+    {"prefetch_fills_gaps", VALUE_FLAG, AT(prefetch_fills_gaps), .fallback = "yes"},
     {0},
 };
 #undef AT
@@ -256,6 +257,8 @@ bool key_applies(const struct machine *machine, enum section section, const stru
         return machine->dtlb.entries > 0;
     if (section == SECTION_DTLB)
         return strcmp(key->name, "latency") != 0;
+    if (strcmp(key->name, "prefetch_fills_gaps") == 0)
+        return level_of(machine, section)->prefetch == PREFETCH_STREAM;
     if (g_str_has_prefix(key->name, "prefetch_"))
         return level_of(machine, section)->prefetch != PREFETCH_NONE;
     if (strcmp(key->name, "inclusion") == 0 || strcmp(key->name, "shared") == 0)

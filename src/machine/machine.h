@@ -60,6 +60,7 @@ struct machine_level {
     uint32_t prefetch_distance; /* how far ahead it runs, in lines or strides */
     uint32_t prefetch_streams;  /* how many streams or instructions it follows */
     bool prefetch_crosses_pages;
+    bool prefetch_fills_gaps; /* a stream fetches the lines that a stride skips */
 };
 
 /* What becomes of loads after a mispredicted branch, under --exact. */

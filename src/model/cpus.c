@@ -3,9 +3,13 @@
 #include "model/decode/unpack.h"
 #include "model/memory/general_path.h"
 
-/* Accesses, fetches included, that a CPU makes before the next has its turn. A contended line stays
- * with a core only until the other's request arrives. Turns lengthen while nothing is contended. */
+/* Accesses, fetches included, that a CPU makes before the next has its turn. Turns lengthen while
+ * nothing is contended. */
 enum { SHORTEST_TURN = 8, LONGEST_TURN = 128 };
+
+/* A contended line stays with a core until the other's request has arrived, which is the first half
+ * of a transfer. */
+static const double HELD_PART = 0.5;
 
 /* A CPU that has missed this many turns is taken to be waiting. */
 enum { IDLE_AFTER_ROUNDS = 4 };
@@ -101,7 +105,7 @@ static void prepare(struct cpus *cpus, struct cpu *cpu)
 {
     struct batch *batch = &cpu->batch;
     cpu->accesses_done = cpu->is_streamed ? batch->access_count : 0;
-    cpu->wrong_loads_done = 0;
+    cpu->wrong_loads_done = cpu->contended_turn = 0;
     cpu->began = cpus->hierarchy.clock;
     if (speculates(cpus))
         wrong_path_derive(&cpu->wrong_path, &cpu->predictor, cpus->code, batch);
@@ -178,6 +182,17 @@ static void conclude(struct cpus *cpus, struct cpu *cpu)
     batch_empty(batch);
 }
 
+/* The accesses that the batch makes while it holds a line. Its timing must not change the counts,
+ * so an instruction is taken to last a cycle, unless it is atomic. */
+static uint32_t contended_turn(const struct code *code, const struct batch *batch)
+{
+    double cycles = (double)batch->instructions + 1;
+    for (uint32_t i = 0; i < batch->block_count; i++)
+        cycles += code_block(code, batch->blocks[i])->atomics * code->machine->core.atomic;
+    double held = HELD_PART * source_cycles(code->machine, SOURCE_OTHER_CORE);
+    return (uint32_t)CLAMP(held * batch->access_count / cycles, 1, UINT16_MAX);
+}
+
 void cpus_drain(struct cpus *cpus)
 {
     struct cpu *waiting[MAX_CORES];
@@ -188,14 +203,17 @@ void cpus_drain(struct cpus *cpus)
     while (count > 0) {
         bool is_contended = false;
         for (unsigned i = 0; i < count;) {
-            const GArray *sharings = waiting[i]->batch.sharings;
-            unsigned before = sharings->len;
-            bool has_more = advance(cpus, waiting[i], count > 1 ? cpus->turn : UINT16_MAX);
-            is_contended |= sharings->len > before;
+            struct cpu *cpu = waiting[i];
+            unsigned before = cpu->batch.sharings->len;
+            bool has_more =
+                advance(cpus, cpu, count > 1 ? MAX(cpus->turn, cpu->contended_turn) : UINT16_MAX);
+            is_contended |= cpu->batch.sharings->len > before;
+            if (cpu->batch.sharings->len > 0 && !cpu->contended_turn)
+                cpu->contended_turn = contended_turn(cpus->code, &cpu->batch);
             if (has_more) {
                 i++;
             } else {
-                conclude(cpus, waiting[i]);
+                conclude(cpus, cpu);
                 waiting[i] = waiting[--count];
             }
         }

@@ -24,6 +24,7 @@ struct cpu {
     uint64_t began;      /* its batch, by the hierarchy's clock */
     struct wrong_path wrong_path;
     uint32_t accesses_done, wrong_loads_done;
+    uint32_t contended_turn;        /* accesses; 0 until its batch meets contention */
     const struct counts *drawn_for; /* NULL until the sampler has chosen for the batch */
     struct sample sample;           /* of its batch */
     bool is_streamed;               /* which goes through the hierarchy as it is read */

@@ -20,6 +20,9 @@
 /* The usual ratio between one length in EACH_FILLER and the next. */
 #define FILLER_STEP 1.2
 
+/* A sweep that takes clearly less time than reading every line cannot have fetched them all. */
+#define UNFILLED_SKIP_COST 0.8
+
 /* How far past latency x bandwidth a prefetcher must run for queueing not to make it late. */
 #define PREFETCH_MARGIN 1.25
 
@@ -223,6 +226,10 @@ static void apply_memory(const struct target *target)
                   value_of(target, QUANTITY_TOTAL_BANDWIDTH));
     draft_put(target->draft, SECTION_MEMORY, "duplex", MEASURED, "%d",
               value_of(target, QUANTITY_UPDATE_COST) < DUPLEX_UPDATE_COST);
+    if (target->assumed.levels[LEVEL_L2].prefetch == PREFETCH_STREAM &&
+        target->probe->level_count > 2)
+        draft_put(target->draft, level_section(LEVEL_L2), "prefetch_fills_gaps", MEASURED, "%d",
+                  !(value_of(target, QUANTITY_SKIP_COST) < UNFILLED_SKIP_COST));
     /* Little's law: the stream that was measured had this many lines on their way. */
     double lines = memory->latency.value * memory->bandwidth.value / PROBE_LINE;
     if (target->probe->level_count > 2 && target->assumed.levels[LEVEL_L2].prefetch)

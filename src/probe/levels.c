@@ -163,13 +163,20 @@ static void add_level(struct harness *harness, struct probe *probe, uint64_t siz
     probe->level_count++;
 }
 
+/* Of a sweep through memory, over that of reading all of it. */
+static struct figure sweep_cost(struct harness *harness, const struct probe *probe, enum loop loop)
+{
+    struct figure line = harness_cycles(
+        harness, (struct pattern){.loop = loop, .ring.pages = harness->backend->pages});
+    line.value *= probed_memory(probe)->bandwidth.value / PROBE_LINE;
+    return line;
+}
+
 /* `inside_last` is a ring that the last cache holds, in pages. */
 static void measure_under_load(struct harness *harness, struct probe *probe, uint32_t inside_last)
 {
-    struct figure update = harness_cycles(
-        harness, (struct pattern){.loop = LOOP_UPDATE, .ring.pages = harness->backend->pages});
-    update.value *= probed_memory(probe)->bandwidth.value / PROBE_LINE;
-    probe->figures[QUANTITY_UPDATE_COST] = update;
+    probe->figures[QUANTITY_UPDATE_COST] = sweep_cost(harness, probe, LOOP_UPDATE);
+    probe->figures[QUANTITY_SKIP_COST] = sweep_cost(harness, probe, LOOP_SKIP);
     /* A model has no neighbours, and the first level is never shared with any. */
     if (harness->backend->is_noisy && probe->level_count > 2) {
         double hit = chase_cycles(harness, inside_last, BUSY_CHAINS);

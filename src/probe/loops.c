@@ -120,6 +120,12 @@ void loop_update(char *start, size_t lines)
         ((volatile size_t *)(start + PROBE_LINE))[-1]++;
 }
 
+void loop_skip(const char *start, size_t lines)
+{
+    for (size_t line = 0; line < lines; line += SKIP_LINES)
+        (void)*(const volatile size_t *)(start + line * PROBE_LINE);
+}
+
 void loop_columns(const struct pattern *pattern, char *start, size_t laps)
 {
     const struct ring ring = pattern->ring;

@@ -11,6 +11,7 @@ void loop_chase(const struct pattern *pattern, void **heads, size_t steps);
 
 void loop_stream(const char *start, size_t lines);
 void loop_update(char *start, size_t lines);
+void loop_skip(const char *start, size_t lines);
 
 void loop_columns(const struct pattern *pattern, char *start, size_t laps);
 

@@ -152,7 +152,8 @@ static double time_stream(struct modelled *self, const struct pattern *pattern)
     for (size_t i = 0; i < warming + STREAM_LINES; i++) {
         if (i == warming)
             start = model_cycles(self->model);
-        run(self, block, LOADS, ARENA(pattern->ring.huge) + i % lap * PROBE_LINE, VECTOR_BYTES);
+        if (pattern->loop != LOOP_SKIP || i % SKIP_LINES == 0)
+            run(self, block, LOADS, ARENA(pattern->ring.huge) + i % lap * PROBE_LINE, VECTOR_BYTES);
     }
     self->route.ring.pages = 0; /* the ring is no longer warm */
     return (model_cycles(self->model) - start) / STREAM_LINES;
@@ -184,7 +185,7 @@ static void add_step(struct modelled *self, enum loop loop)
         [LOOP_ADD] = OP_SIMPLE,          [LOOP_MULTIPLY] = OP_MULTIPLY,
         [LOOP_DIVIDE] = OP_DIVIDE,       [LOOP_VECTOR_ADD] = OP_VECTOR_SIMPLE,
         [LOOP_FP_ADD] = OP_FP_ADD,       [LOOP_FP_MULTIPLY] = OP_FP_MULTIPLY,
-        [LOOP_FP_DIVIDE] = OP_FP_DIVIDE, [LOOP_ATOMIC] = OP_ATOMIC,
+        [LOOP_FP_DIVIDE] = OP_FP_DIVIDE,
     };
     static const enum op_kind separate[LOOP_COUNT] = {
         [LOOP_NOTHING] = OP_JOIN,
@@ -199,7 +200,7 @@ static void add_step(struct modelled *self, enum loop loop)
         add(self, separate[loop], 0, 0, VALUE);
     if (loop == LOOP_VECTOR_LOADS)
         add(self, OP_LOAD, 2 * sizeof(double), 0, VALUE);
-    if (loop < LOOP_FORWARD)
+    if (loop < LOOP_ATOMIC)
         add(self, chained[loop], 0, VALUE, VALUE);
     if (loop_is_placed(loop))
         add(self, loop == LOOP_SPLIT_LOAD ? OP_LOAD : OP_STORE, sizeof(uint32_t), 0, SCRATCH);
@@ -207,12 +208,15 @@ static void add_step(struct modelled *self, enum loop loop)
         add(self, OP_STORE, sizeof(uint16_t), 0, SCRATCH);
         add(self, OP_LOAD, sizeof(uint32_t), 0, VALUE);
     }
-    if (loop == LOOP_FORWARD || loop == LOOP_LOAD)
+    bool updates = loop == LOOP_FORWARD || loop == LOOP_ATOMIC;
+    if (updates || loop == LOOP_LOAD)
         add(self, OP_LOAD, sizeof(uint64_t), 0, VALUE);
-    if (loop == LOOP_FORWARD)
+    if (updates)
         add(self, OP_SIMPLE, 0, VALUE, VALUE);
-    if (loop == LOOP_FORWARD || loop == LOOP_STORE)
+    if (updates || loop == LOOP_STORE)
         add(self, OP_STORE, sizeof(uint64_t), VALUE, SCRATCH);
+    if (loop == LOOP_ATOMIC)
+        add(self, OP_ATOMIC, 0, 0, SCRATCH);
 }
 
 static double time_compute(struct modelled *self, enum loop loop)

@@ -146,6 +146,8 @@ static double stream_burst(struct native *native, const struct pattern *pattern,
         size_t run = MIN(left, lap - at);
         if (pattern->loop == LOOP_UPDATE)
             loop_update(first + at * PROBE_LINE, run);
+        else if (pattern->loop == LOOP_SKIP)
+            loop_skip(first + at * PROBE_LINE, run);
         else
             loop_stream(first + at * PROBE_LINE, run);
         left -= run;
@@ -240,7 +242,7 @@ static double native_time(struct backend *backend, const struct pattern *pattern
         else
             warm_ring(native, pattern->chains);
     }
-    if (pattern->loop == LOOP_STREAM || pattern->loop == LOOP_UPDATE)
+    if (pattern->loop >= LOOP_STREAM && pattern->loop < LOOP_ADD)
         stream_burst(native, pattern, (size_t)pattern->ring.pages * LINES_PER_PAGE);
     return pattern->neighbours ? time_with_neighbours(native, pattern)
                                : time_bursts(native, pattern);

@@ -11,6 +11,7 @@ enum {
     LINES_PER_PAGE = MACHINE_PAGE / PROBE_LINE,
     MAX_CHAINS = 48,
     VOLLEY_CHAINS = 8,
+    SKIP_LINES = 3,
     VECTOR_BYTES = 32, /* of each load in a stream */
 };
 
@@ -29,6 +30,7 @@ enum loop {
     LOOP_VOLLEY,    /* a load in one of VOLLEY_CHAINS walks, none of which goes on until all can */
     LOOP_STREAM,    /* a line read whole, in address order */
     LOOP_UPDATE,    /* the same, with a word of it written */
+    LOOP_SKIP,      /* a line passed, in address order; one in SKIP_LINES is read */
     LOOP_ADD,       /* these take the result of the step before */
     LOOP_MULTIPLY,
     LOOP_DIVIDE,

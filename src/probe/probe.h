@@ -12,6 +12,7 @@ enum quantity {
     QUANTITY_CLOCK,
     QUANTITY_BUSY_SIZE,   /* of the last cache, in bytes, when misses overlap */
     QUANTITY_UPDATE_COST, /* the time of a stream that writes memory over one that only reads */
+    QUANTITY_SKIP_COST,   /* and of one that reads one line in SKIP_LINES */
     QUANTITY_LOADED_LATENCY,
     QUANTITY_CORES,
     QUANTITY_TOTAL_BANDWIDTH, /* of all those cores, over one's */

@@ -8,6 +8,7 @@ const struct quantity_name quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_CLOCK] = {"clock_hz", "clock", MEASURE_HZ},
     [QUANTITY_BUSY_SIZE] = {"busy_size", "last cache, misses overlapped", MEASURE_BYTES},
     [QUANTITY_UPDATE_COST] = {"update_cost", "updating memory, over reading", MEASURE_RATIO},
+    [QUANTITY_SKIP_COST] = {"skip_cost", "reading 1 line in 3, over all", MEASURE_RATIO},
     [QUANTITY_LOADED_LATENCY] = {"loaded_latency_cycles", "memory, other cores busy",
                                  MEASURE_CYCLES},
     [QUANTITY_CORES] = {"streaming_cores", "cores that stream at once", MEASURE_WHOLE},

@@ -42,6 +42,7 @@ static void pick_policies(struct machine_level *level, GRand *random, unsigned f
         level->prefetch_distance = PICK(random, 1, 2, 8);
         level->prefetch_streams = PICK(random, 1, 4, 16, 32);
         level->prefetch_crosses_pages = g_rand_boolean(random);
+        level->prefetch_fills_gaps = g_rand_boolean(random);
     }
 }
 

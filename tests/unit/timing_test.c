@@ -307,6 +307,51 @@ static double line_among_threads(const char *machine, unsigned threads)
     return cycles;
 }
 
+/* The cycles of an atomic add, in each of so many threads that add to one line. */
+static double atomic_add(const char *machine, unsigned threads)
+{
+    enum { TURN = 1000, ROUNDS = 20 };
+    struct rig *rig = gather(machine);
+    add(rig, OP_SIMPLE, A, A);
+    add(rig, OP_STORE, A, NONE);
+    add(rig, OP_ATOMIC, NONE, NONE);
+    uint32_t block = stream_put_block(rig->writer, &rig->builder, ENDS_PLAIN);
+    for (unsigned turn = 0; turn < ROUNDS * threads * TURN; turn++) {
+        unsigned thread = 1 + turn / TURN % threads;
+        if (turn % TURN == 0)
+            stream_put(rig->writer, STREAM_THREAD, thread, 0);
+        uint64_t *addresses = stream_put(rig->writer, STREAM_RUN, block, 2);
+        addresses[0] = addresses[1] = DATA + thread * sizeof(uint64_t);
+    }
+    double cycles = model_cycles(rig->model) / (ROUNDS * TURN);
+    rig_free(rig);
+    return cycles;
+}
+
+static void an_atomic_add_takes_its_latency_with_its_load(void **state)
+{
+    assert_near(atomic_add(AT_1GHZ "atomic=20\n", 1), 20, 0.05);
+}
+
+/* Half a transfer of work, reckoned at 4 + 20 cycles an add; then one transfer to read the line,
+ * and one to own it. */
+static void a_contended_line_costs_the_same_however_far_it_goes(void **state)
+{
+    assert_near(atomic_add(AT_1GHZ "atomic=20\ntransfer=400\n", 2), 20 + 4 * 24, 0.1);
+    assert_near(atomic_add(AT_1GHZ "atomic=20\ntransfer=1600\n", 2), 20 + 4 * 24, 0.1);
+}
+
+static void a_stream_fetches_what_a_stride_skips_only_if_it_fills_gaps(void **state)
+{
+#define STREAMED                                                                                   \
+    AT_1GHZ "[memory]\nbandwidth=2GB/s\n" WITH_L2 "prefetch=stream\nprefetch_crosses_pages=yes\n"
+#define UNFILLED STREAMED "prefetch_fills_gaps=no\n"
+    assert_near(turn_over(gather(STREAMED), 3 * LINE, UINT64_MAX), 3 * 32, 0.05);
+    assert_near(turn_over(gather(UNFILLED), 3 * LINE, UINT64_MAX), 32, 0.05);
+    assert_near(turn_over(gather(UNFILLED), 2 * LINE, UINT64_MAX), 32, 0.05);
+    assert_near(turn_over(gather(UNFILLED), 3 * LINE / 2, UINT64_MAX), 1.5 * 32, 0.05);
+}
+
 static void threads_share_the_total_bandwidth(void **state)
 {
     const char *machine = AT_1GHZ "[memory]\nbandwidth=2GB/s\ntotal_bandwidth=4GB/s\ncores=4\n";
@@ -529,6 +574,9 @@ int main(void)
         cmocka_unit_test(an_in_order_core_stops_at_the_use_and_a_blocking_one_at_the_miss),
         cmocka_unit_test(the_busiest_ports_set_the_pace),
         cmocka_unit_test(a_load_that_overtook_its_store_waits_for_a_while),
+        cmocka_unit_test(an_atomic_add_takes_its_latency_with_its_load),
+        cmocka_unit_test(a_contended_line_costs_the_same_however_far_it_goes),
+        cmocka_unit_test(a_stream_fetches_what_a_stride_skips_only_if_it_fills_gaps),
         cmocka_unit_test(threads_share_the_total_bandwidth),
         cmocka_unit_test(a_set_takes_fills_at_its_own_rate),
         cmocka_unit_test(ordered_loads_wait_for_the_addresses_of_older_stores),

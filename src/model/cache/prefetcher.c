@@ -9,7 +9,12 @@ enum {
     MOST_PER_STEP = 4,             /* requests that one access may set off */
     STREAM_REACH = 4,              /* lines that a stream may skip */
     KEPT_REACH = MACHINE_PAGE / 2, /* bytes, once it has started */
-    WIDEST_SEARCH = 16,            /* larger tables are set-associative */
+    /* In fifths of a line. Where gaps are not filled, a stride of a line and a half still makes a
+     * stream, and one of two lines does not. */
+    WHOLE_LINE = 5,
+    LEAST_USED = 3,
+    MOST_SURPLUS = 8 * WHOLE_LINE,
+    WIDEST_SEARCH = 16, /* larger tables are set-associative */
 };
 
 void prefetcher_init(struct prefetch_unit *prefetcher, const struct machine_level *level,
@@ -56,7 +61,7 @@ static struct prefetch_run advance(struct prefetch_stream *stream, uint64_t addr
                                    int64_t distance)
 {
     int64_t ahead = MAX(stream->ahead - steps, 0);
-    int64_t count = MIN(distance - ahead, MOST_PER_STEP);
+    int64_t count = CLAMP(distance - ahead, 0, MOST_PER_STEP);
     stream->last = address;
     stream->ahead = (int16_t)(ahead + count);
     return (struct prefetch_run){address + (ahead + 1) * stream->step, stream->step, count};
@@ -109,11 +114,18 @@ static struct prefetch_run train_stream(struct prefetch_unit *prefetcher, uint64
         (stream->ahead > 0 ? MAX(KEPT_REACH, STREAM_REACH * line) : STREAM_REACH * line))
         return restart(stream, address, 0);
     int64_t step = moved > 0 ? line : moved < 0 ? -line : stream->step;
+    if (step != stream->step && stream->ahead == 0)
+        return restart(stream, address, step);
+    int64_t passed = step == stream->step ? moved / step : 0;
+    stream->surplus = (int32_t)CLAMP(stream->surplus + WHOLE_LINE - LEAST_USED * passed,
+                                     -MOST_SURPLUS, MOST_SURPLUS);
     if (step != stream->step)
-        return stream->ahead > 0 ? (struct prefetch_run){0} : restart(stream, address, step);
+        return (struct prefetch_run){0};
 
-    struct prefetch_run run = advance(stream, address, moved / step, level->prefetch_distance);
-    uint64_t next_page = (address + MAX(STREAM_REACH, moved / step) * step) / MACHINE_PAGE;
+    bool is_wanted = level->prefetch_fills_gaps || stream->surplus >= 0;
+    struct prefetch_run run =
+        advance(stream, address, passed, is_wanted ? level->prefetch_distance : 0);
+    uint64_t next_page = (address + MAX(STREAM_REACH, passed) * step) / MACHINE_PAGE;
     if (level->prefetch_crosses_pages && next_page != address / MACHINE_PAGE)
         carry(prefetcher, *stream, next_page);
     return run;

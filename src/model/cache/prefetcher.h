@@ -7,7 +7,8 @@
  *   is the first to only some of its lines, and a real prefetcher also sees it hit the others.
  * - stream follows pages, and starts when two short steps in one have gone the same way. Once it
  *   has, it keeps to that way through steps of up to half a page, and ignores those backwards: the
- *   level above asks out of order, when several of its own streams sweep one array.
+ *   level above asks out of order, when several of its own streams sweep one array. One that does
+ *   not fill gaps asks for nothing while the program uses few of the lines that it passes.
  *
  * The last two gain on the program a little with each step, until they are `distance` ahead. */
 #ifndef LINEFILL_MODEL_CACHE_PREFETCHER_H
@@ -26,7 +27,10 @@ enum {
 struct prefetch_stream {
     uint64_t last; /* the address that it last saw */
     int64_t step;
-    uint32_t site; /* for stride */
+    union {
+        uint32_t site;   /* for stride */
+        int32_t surplus; /* for stream: lines used lately, over the least that keeps it going */
+    };
     int16_t ahead; /* steps past `last` that have been asked for */
     /* For stride: the lines that its last move went, and how often running it has done the same. */
     uint8_t skipped, repeats;

@@ -386,6 +386,7 @@ bool code_add_block(struct code *code, uint32_t id, const uint64_t *payload, uns
     for (unsigned reg = 0; reg < SLOT_FIRST_OP; reg++)
         slots[reg] = reg;
     struct block block = {.address = d.head.address,
+                          .atomics = instructions_with(&d, OP_ATOMIC),
                           .bytes = site.address - d.head.address,
                           .shortest = shortest_time(&code->machine->core, &d),
                           .dividing = dividing_time(&code->machine->core, &d),

@@ -119,6 +119,7 @@ struct block {
     uint16_t uop_count;
     uint16_t write_count;
     uint8_t ending;
+    uint8_t atomics;
 };
 
 struct site {

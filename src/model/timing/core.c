@@ -36,7 +36,8 @@ struct core *core_new(const struct machine *machine)
     core->fetch_level = fetch_level(machine);
     core->mispredict = ticks_of(spec->mispredict);
     core->forward = ticks_of(spec->forward);
-    core->atomic = ticks_of(spec->atomic);
+    /* Its load and its add are ops of their own. */
+    core->atomic = ticks_of(MAX(spec->atomic - source_cycles(machine, core->data_level) - 1, 0));
     core->store_interval = TICKS_PER_CYCLE / spec->stores_per_cycle;
     core->forward_fail = ticks_of(spec->forward_fail);
     core->split_load = ticks_of(spec->split_load);
