@@ -59,18 +59,47 @@ void induction_search_note(struct induction_search *search, pid_t copy,
     *last = read_lines(copy, footprint, instructions);
 }
 
-static double step_between(const struct induction_reading *from, const struct induction_reading *to,
-                           size_t word)
+/* The top 32 bits of a double from 1 to 2^53. Either sign is left out. */
+static bool is_high_half(uint32_t word)
 {
-    return (int32_t)(to->words[word] - from->words[word]) /
+    return (word & INT32_MAX) - 0x3ff00000 < 0x43400000 - 0x3ff00000;
+}
+
+/* A float's bits and a double's keep step only until its exponent changes. */
+static bool looks_floating(const uint32_t *words, size_t word)
+{
+    enum { MOST_HIGH_HALF = 0x7fff }; /* of a pointer */
+    bool is_low_half = word % 2 == 0;
+    if (is_low_half && words[word + 1] <= MOST_HIGH_HALF)
+        return false;
+    return (words[word] & INT32_MAX) - 0x3f800000 < 0x4b800000 - 0x3f800000 || /* 1 to 2^24 */
+           (is_low_half && is_high_half(words[word + 1]));
+}
+
+uint32_t induction_value(enum induction_kind kind, const uint32_t *word)
+{
+    double number;
+    if (kind != INDUCTION_DOUBLE)
+        return *word;
+    memcpy(&number, word - 1, sizeof number);
+    return is_high_half(*word) ? (uint32_t)(int64_t)number : 0;
+}
+
+static double step_between(const struct induction_reading *from, const struct induction_reading *to,
+                           enum induction_kind kind, size_t word)
+{
+    return (int32_t)(induction_value(kind, to->words + word) -
+                     induction_value(kind, from->words + word)) /
            (double)(to->instructions - from->instructions);
 }
 
-static double unevenness_of(const struct induction_reading *readings, size_t word, double mean)
+static double unevenness_of(const struct induction_reading *readings, size_t word,
+                            struct induction_variable variable)
 {
     double most = 1;
     for (unsigned i = 1; i < INDUCTION_READINGS; i++) {
-        double ratio = step_between(&readings[i - 1], &readings[i], word) / mean;
+        double ratio =
+            step_between(&readings[i - 1], &readings[i], variable.kind, word) / variable.step;
         most = MAX(most, ratio > 0 ? MAX(ratio, 1 / ratio) : INFINITY);
     }
     return most;
@@ -93,9 +122,14 @@ GArray *induction_search_finish(struct induction_search *search, const struct fo
     const struct induction_reading *readings = search->readings;
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     for (size_t word = 0; word < readings->count; word++) {
-        double step = step_between(readings, &readings[INDUCTION_READINGS - 1], word);
-        struct candidate candidate = {{address_of(footprint, word), step, INDUCTION_WORD},
-                                      step != 0 ? unevenness_of(readings, word, step) : INFINITY};
+        const struct induction_reading *last = &readings[INDUCTION_READINGS - 1];
+        enum induction_kind kind =
+            word % 2 && is_high_half(last->words[word]) ? INDUCTION_DOUBLE : INDUCTION_WORD;
+        struct induction_variable variable = {address_of(footprint, word),
+                                              step_between(readings, last, kind, word), kind};
+        if (variable.step == 0 || (kind == INDUCTION_WORD && looks_floating(last->words, word)))
+            continue;
+        struct candidate candidate = {variable, unevenness_of(readings, word, variable)};
         if (candidate.unevenness <= MOST_UNEVENNESS)
             g_array_append_val(candidates, candidate);
     }

@@ -9,7 +9,9 @@
 #include <sys/types.h>
 
 enum induction_kind {
-    INDUCTION_WORD, /* 32 bits of memory. Of a wider variable, the low half serves */
+    INDUCTION_WORD,   /* 32 bits of memory. Of a wider variable, the low half serves */
+    INDUCTION_DOUBLE, /* the whole part of one, as an interpreter counts in. Its word is the high
+                         half */
     /* See kernel_counts.h. */
     INDUCTION_PAGE_FAULTS,
     INDUCTION_TRANSFERS,
@@ -20,6 +22,9 @@ struct induction_variable {
     double step;      /* for each instruction */
     enum induction_kind kind;
 };
+
+/* Of a variable in memory, modulo 2^32. `word` lies in a copy of its whole line. */
+uint32_t induction_value(enum induction_kind kind, const uint32_t *word);
 
 enum { INDUCTION_READINGS = 4 };
 

@@ -11,6 +11,8 @@ enum { CODE = 0x1000, OTHER_CODE = 0x2000, SAMPLE_US = 1000, SAMPLE_INSTRUCTIONS
 
 static _Alignas(FOOTPRINT_LINE_BYTES) struct {
     uint32_t lines, budget, in_buffer, distinct, noise, constant, refills;
+    float single;
+    double number;
 } program;
 
 /* What it holds after so many instructions. */
@@ -23,6 +25,8 @@ static void run_to(uint64_t instructions)
     program.noise = g_int64_hash(&instructions) * 2654435761U;
     program.constant = 7;
     program.refills = instructions / 600000;
+    program.single = (float)(70000 + instructions / 1000);
+    program.number = (double)(70000 + instructions / 1000);
 }
 
 static GArray *find_variables(void)
@@ -45,12 +49,23 @@ static void test_words_that_keep_step_with_the_instructions_are_found(void **sta
 {
     const double steps[] = {1.0 / 100, -1.0 / 8, 1.0 / 10, 1.0 / 1000};
     g_autoptr(GArray) variables = find_variables();
-    assert_int_equal(variables->len, G_N_ELEMENTS(steps));
-    for (guint i = 0; i < variables->len; i++) {
+    assert_int_equal(variables->len, G_N_ELEMENTS(steps) + 1);
+    for (guint i = 0; i < G_N_ELEMENTS(steps); i++) {
         struct induction_variable found = g_array_index(variables, struct induction_variable, i);
         assert_int_equal(found.address, (uintptr_t)&program + i * sizeof(uint32_t));
         assert_near(found.step / steps[i], 1, 1e-9);
     }
+}
+
+static void test_a_double_counts_by_its_value_and_not_by_its_bits(void **state)
+{
+    g_autoptr(GArray) variables = find_variables();
+    struct induction_variable found =
+        g_array_index(variables, struct induction_variable, variables->len - 1);
+    assert_int_equal(found.kind, INDUCTION_DOUBLE);
+    assert_near(found.step, 1.0 / 1000, 1e-9);
+    run_to(5000000000);
+    assert_int_equal(induction_value(found.kind, GSIZE_TO_POINTER(found.address)), 5070000);
 }
 
 static struct sample usual_sample(void)
@@ -114,6 +129,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_words_that_keep_step_with_the_instructions_are_found),
+        cmocka_unit_test(test_a_double_counts_by_its_value_and_not_by_its_bits),
         cmocka_unit_test(test_the_rate_ignores_variables_that_wrap_or_slow_down),
         cmocka_unit_test(test_time_in_other_code_is_left_out),
         cmocka_unit_test(test_there_is_no_rate_where_the_time_or_the_thread_is_in_doubt)};

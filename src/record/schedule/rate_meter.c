@@ -5,8 +5,6 @@
 #include "window/proc/memory.h"
 #include "window/proc/proc.h"
 
-#include <string.h>
-
 enum {
     INTERVAL_SAMPLES = 8,
     FEWEST_INTERVALS = 4, /* noise rises so many times running once in 120 */
@@ -189,7 +187,7 @@ static uint32_t transfers_of(pid_t pid)
 /* False if there is none to read, or its memory has gone. */
 static bool read_variables(const struct rate_meter *meter, uint32_t *values)
 {
-    uint8_t line[FOOTPRINT_LINE_BYTES];
+    uint32_t line[FOOTPRINT_LINE_BYTES / sizeof(uint32_t)];
     uint64_t line_address = 0;
     bool has_any = false;
     for (unsigned i = 0; i < meter->count; i++) {
@@ -205,7 +203,7 @@ static bool read_variables(const struct rate_meter *meter, uint32_t *values)
         else if (line_address == address - offset ||
                  proc_memory_peek(&meter->memory, line_address = address - offset, line,
                                   sizeof line))
-            memcpy(&values[i], line + offset, sizeof *values);
+            values[i] = induction_value(kind, &line[offset / sizeof *line]);
         else
             return false;
     }
