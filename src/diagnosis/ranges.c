@@ -32,14 +32,15 @@ static struct doubt doubt_of(const struct fix *fix)
     case FIX_MATCH_STORE: /* the value's other bytes may have to be loaded and masked too */
     case FIX_SHRINK:      /* the gain is a part of that of halving */
         return (struct doubt){WIDE, MODEL_ERROR};
+    case FIX_POOL: /* one for many sizes takes more instructions; one that is inlined saves its
+                      callers' */
     case FIX_COMPACT_CODE: /* no layout removes every miss; decoders and TLBs gain too */
         return (struct doubt){WIDE, WIDE};
     case FIX_SEPARATE:   /* a core may lose a contended line after one use */
     case FIX_RECIPROCAL: /* a mask takes a fifth of the instructions of a multiply */
         return (struct doubt){MODEL_ERROR, WIDE * MODEL_ERROR};
     case FIX_VECTORISE:  /* the compiler may be allowed wider vectors */
-    case FIX_POOL:       /* the callers' own code gets shorter too */
-    case FIX_BATCH:      /* the same */
+    case FIX_BATCH:      /* the callers' own code gets shorter too */
     case FIX_SHARD:      /* with no sharing left, the lock itself may go */
     case FIX_HUGE_PAGES: /* walks also read the upper tables, and push data out */
     case FIX_INLINE:     /* it then optimises across the call */

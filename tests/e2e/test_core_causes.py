@@ -53,7 +53,8 @@ def test_a_fault_gets_its_cause_its_line_and_its_time(linefill, build, case, kin
 @pytest.mark.parametrize("case, kind", [
     ("whole", "store-forwarding"), ("aligned", "split-access"), ("steady", "mispredicted-branch"),
     ("four_hashes", "dependency-chain"), ("masks", "division"), ("four_by_four", "scalar-loop"),
-    ("recurrence", "scalar-loop"), ("search", "scalar-loop")])
+    ("recurrence", "scalar-loop"), ("search", "scalar-loop"), ("short_rows", "scalar-loop"),
+    ("reversed", "scalar-loop")])
 def test_a_loop_without_the_fault_is_not_told_of_it(linefill, build, case, kind):
     assert kind not in kinds_of(report_of(linefill, build, case))
 

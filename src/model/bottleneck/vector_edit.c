@@ -103,6 +103,17 @@ static unsigned element_bytes(const struct streams *streams)
     return widest;
 }
 
+/* One array would have to be reversed, and SSE2 has no shuffle of bytes for that. */
+static bool has_opposed_bytes(const struct streams *streams)
+{
+    bool goes_up = false, goes_down = false;
+    for (unsigned i = 0; i < streams->count; i++) {
+        goes_up |= access_bytes(streams->first[i]) == 1 && stride_of(streams, i) > 0;
+        goes_down |= access_bytes(streams->first[i]) == 1 && stride_of(streams, i) < 0;
+    }
+    return goes_up && goes_down;
+}
+
 /* Counters and integer sums can go into lanes: one cycle for each element at most. */
 static bool carries_only_sums(const struct study *study, const struct streams *streams)
 {
@@ -183,8 +194,16 @@ static bool has_vector_ops(const struct study *study, const struct streams *stre
     return !uses->lacks_vector_op && (!uses->data_branch || rejoins(study, streams));
 }
 
-/* One iteration in `lanes` is kept, and takes on the misses of those that were dropped before it.
- */
+static bool fills_lanes(const struct excerpt *excerpt, const struct streams *streams,
+                        uint32_t place, unsigned lanes)
+{
+    for (; lanes > 0 && is_usual(excerpt, streams, place); place += streams->block_count)
+        lanes--;
+    return lanes == 0;
+}
+
+/* Of `lanes` iterations in a row the last is kept, and takes on the misses of the others. Those
+ * that are left at the loop's end stay as they are. */
 static void keep_one_run_in(const struct study *study, const struct streams *streams,
                             struct rerun *rerun, unsigned lanes)
 {
@@ -192,9 +211,10 @@ static void keep_one_run_in(const struct study *study, const struct streams *str
     struct batch *batch = &rerun->batch;
     struct event *event = batch->events, *end = event + batch->event_count;
     batch->block_count = batch->access_count = 0;
-    for (uint32_t place = 0, runs = 0; place < excerpt->block_count; place++) {
+    for (uint32_t place = 0, left = 0; place < excerpt->block_count; place++) {
         uint32_t id = excerpt->blocks[place], first = excerpt_first_access(excerpt, place);
-        if (is_usual(excerpt, streams, place) && ++runs % lanes && !excerpt->mispredicted[place]) {
+        left = !left && fills_lanes(excerpt, streams, place, lanes) ? lanes : left;
+        if (left && is_usual(excerpt, streams, place) && --left && !excerpt->mispredicted[place]) {
             uint32_t heir = batch->access_count + code_layout(study->code, id)->fetches;
             for (; event < end && event->access < first + streams->count; event++)
                 event->access = heir;
@@ -250,7 +270,7 @@ bool plan_vector(const struct study *study, struct rerun *rerun, struct record_t
     struct uses uses = {0};
     unsigned vector = MIN(study->code->machine->core.vector, BASELINE_VECTOR);
     unsigned bytes = find_streams(study, &streams) ? element_bytes(&streams) : 0;
-    if (bytes == 0 || bytes > WIDEST_ELEMENT || 2 * bytes > vector ||
+    if (bytes == 0 || bytes > WIDEST_ELEMENT || 2 * bytes > vector || has_opposed_bytes(&streams) ||
         !carries_only_sums(study, &streams) || !has_vector_ops(study, &streams, bytes, &uses))
         return false;
     keep_one_run_in(study, &streams, rerun, vector / bytes);

@@ -172,6 +172,27 @@ CASE one_by_one(void)
     return each[0];
 }
 
+/* Each is too short to fill a vector. */
+CASE short_rows(void)
+{
+    volatile uint8_t *each = (uint8_t *)numbers;
+    int length = 15;
+    KEEP(length);
+    for (uint32_t round = 0; round < STEPS / 15; round++)
+        for (int i = 0; i < length; i++)
+            each[i] = (each[i + LINE] ^ round) + 3;
+    return each[0];
+}
+
+CASE reversed(void)
+{
+    volatile uint8_t *each = (uint8_t *)numbers;
+    for (uint32_t round = 0; round < ROUNDS; round++)
+        for (int i = 0; i < COUNT; i++)
+            each[i] = (each[2 * COUNT - i] ^ round) + 3;
+    return each[0];
+}
+
 CASE clamped(void)
 {
     volatile uint32_t *each = numbers;
@@ -312,12 +333,13 @@ CASE two_locks(void)
 static const struct {
     const char *name;
     uint64_t (*run)(void);
-} cases[] = {ROW(halves),     ROW(whole),          ROW(straddling),  ROW(aligned),    ROW(tosses),
-             ROW(steady),     ROW(one_hash),       ROW(four_hashes), ROW(remainders), ROW(masks),
-             ROW(one_by_one), ROW(four_by_four),   ROW(recurrence),  ROW(calls),      ROW(no_calls),
-             ROW(long_code),  ROW(hashes_in_turn), ROW(products),    ROW(filter),     ROW(probes),
-             ROW(new_blocks), ROW(one_lock),       ROW(two_locks),   ROW(clamped),    ROW(search),
-             ROW(many_blocks)};
+} cases[] = {ROW(halves),         ROW(whole),       ROW(straddling), ROW(aligned),
+             ROW(tosses),         ROW(steady),      ROW(one_hash),   ROW(four_hashes),
+             ROW(remainders),     ROW(masks),       ROW(one_by_one), ROW(four_by_four),
+             ROW(recurrence),     ROW(calls),       ROW(no_calls),   ROW(long_code),
+             ROW(hashes_in_turn), ROW(products),    ROW(filter),     ROW(probes),
+             ROW(new_blocks),     ROW(one_lock),    ROW(two_locks),  ROW(clamped),
+             ROW(search),         ROW(many_blocks), ROW(short_rows), ROW(reversed)};
 
 int main(int argc, char **argv)
 {
