@@ -53,8 +53,7 @@ def test_a_fault_gets_its_cause_its_line_and_its_time(linefill, build, case, kin
 @pytest.mark.parametrize("case, kind", [
     ("whole", "store-forwarding"), ("aligned", "split-access"), ("steady", "mispredicted-branch"),
     ("four_hashes", "dependency-chain"), ("masks", "division"), ("four_by_four", "scalar-loop"),
-    ("recurrence", "scalar-loop"), ("search", "scalar-loop"), ("short_rows", "scalar-loop"),
-    ("reversed", "scalar-loop")])
+    ("recurrence", "scalar-loop"), ("search", "scalar-loop"), ("reversed", "scalar-loop")])
 def test_a_loop_without_the_fault_is_not_told_of_it(linefill, build, case, kind):
     assert kind not in kinds_of(report_of(linefill, build, case))
 
@@ -63,6 +62,12 @@ def test_a_loop_without_the_fault_is_not_told_of_it(linefill, build, case, kind)
 def test_four_chains_or_four_lanes_gain_four_times(linefill, build, case):
     best = report_of(linefill, build, case)["findings"][0]["fixes"][0]
     assert best["function_speedup"] == pytest.approx(4, rel=0.1)
+
+
+def test_the_end_of_a_short_loop_stays_scalar(linefill, build):
+    best = report_of(linefill, build, "short_rows")["findings"][0]["fixes"][0]
+    assert best["name"] == "vectorise"
+    assert best["function_speedup"] == pytest.approx(31 / (1 + 15), rel=0.2)
 
 
 def test_a_prefetch_is_not_promised_what_wrong_paths_fetch_already(linefill, build):

@@ -172,13 +172,13 @@ CASE one_by_one(void)
     return each[0];
 }
 
-/* Each is too short to fill a vector. */
+/* Each fills one vector, and nearly half of it is left over. */
 CASE short_rows(void)
 {
     volatile uint8_t *each = (uint8_t *)numbers;
-    int length = 15;
+    int length = 31;
     KEEP(length);
-    for (uint32_t round = 0; round < STEPS / 15; round++)
+    for (uint32_t round = 0; round < STEPS / 4; round++)
         for (int i = 0; i < length; i++)
             each[i] = (each[i + LINE] ^ round) + 3;
     return each[0];
