@@ -6,6 +6,9 @@
 
 #include <glib.h>
 
+/* The model takes some 3 KiB for each. A compiler's window has up to 40,000. */
+enum { TRACE_MOST_BLOCKS = 48 << 10 };
+
 struct trace_block {
     uint64_t address;
     uint32_t last_run; /* an index into the words */
@@ -24,7 +27,8 @@ struct trace {
 
 static inline bool trace_is_full(const struct trace *trace)
 {
-    return trace->count + 1 + STREAM_MAX_PAYLOAD > trace->capacity;
+    return trace->count + 1 + STREAM_MAX_PAYLOAD > trace->capacity ||
+           trace->blocks->len >= TRACE_MOST_BLOCKS;
 }
 
 #endif
