@@ -25,8 +25,9 @@ static void run_to(uint64_t instructions)
     program.noise = g_int64_hash(&instructions) * 2654435761U;
     program.constant = 7;
     program.refills = instructions / 600000;
-    program.single = (float)(70000 + instructions / 1000);
-    program.number = (double)(70000 + instructions / 1000);
+    uint64_t whole = 70000 + instructions / 1000;
+    program.single = (float)whole;
+    program.number = (double)whole;
 }
 
 static GArray *find_variables(void)
