@@ -13,6 +13,7 @@ enum {
 };
 
 static const double MOSTLY_SEEN = 0.9;
+static const double ONE_WAY = 0.75; /* of the steps in a page, up or down, if they are a sweep's */
 static const double LONGEST_LIFETIME = 1e12; /* in windows: the cache holds everything */
 
 /* Where no program has memory. */
@@ -27,6 +28,8 @@ struct line_class {
 
 struct region_use {
     double lines, early_lines; /* all, and those of the window's first half */
+    double pages, early_pages;
+    double steps_up, steps_down; /* from one newly used line of a page to the next */
     struct line_class steady, others;
 };
 
@@ -74,14 +77,34 @@ static struct region_use *use_of(const struct plan *plan, uint64_t line)
     return &plan->uses[region ? region - (struct region *)regions->data : regions->len];
 }
 
+static void count_uses(struct plan *plan)
+{
+    struct int_map latest = {0}; /* by page: its newest line, plus 1 */
+    for (guint i = 0; i < plan->footprint->lines->len; i++) {
+        uint64_t line = line_at(plan, i), *before = int_map_get(&latest, line / PAGE_LINES);
+        struct region_use *use = use_of(plan, line);
+        use->lines++;
+        use->early_lines += i < plan->early_lines;
+        use->pages += !*before;
+        use->early_pages += !*before && i < plan->early_lines;
+        use->steps_up += *before && line >= *before;
+        use->steps_down += line < *before;
+        *before = line + 1;
+    }
+    int_map_clear(&latest);
+}
+
+/* A walk down columns also keeps to the same pages for a while, but it will go on to others. */
+static bool keeps_to_its_pages(const struct plan *plan, const struct region_use *use)
+{
+    return !footprint_is_full(plan->footprint) && use->early_pages >= MOSTLY_SEEN * use->pages &&
+           use->lines >= 2 * use->pages &&
+           MAX(use->steps_up, use->steps_down) < ONE_WAY * (use->steps_up + use->steps_down);
+}
+
 static void classify_lines(struct plan *plan)
 {
     guint count = plan->footprint->lines->len;
-    for (guint i = 0; i < count; i++) {
-        struct region_use *use = use_of(plan, line_at(plan, i));
-        use->lines++;
-        use->early_lines += i < plan->early_lines;
-    }
     bool is_whole = !footprint_is_full(plan->footprint);
     for (guint i = 0; i < count; i++) {
         uint64_t line = line_at(plan, i);
@@ -119,9 +142,11 @@ static void size_classes(struct plan *plan, const struct machine *machine)
     for (guint i = 0; i < plan->use_count; i++) {
         const struct region *region =
             i < window->regions->len ? &g_array_index(window->regions, struct region, i) : NULL;
-        double bytes = (double)MIN(region ? region->range.bytes : 0, window->resident_bytes);
-        bool has_huge_reach = region && region->is_in_huge_pages && machine->paging.huge_reach;
         struct region_use *use = &plan->uses[i];
+        double bytes = keeps_to_its_pages(plan, use)
+                           ? use->pages * PAGE_BYTES
+                           : (double)MIN(region ? region->range.bytes : 0, window->resident_bytes);
+        bool has_huge_reach = region && region->is_in_huge_pages && machine->paging.huge_reach;
         set_size(&use->steady, use->steady.size[IN_LAST_LEVEL], use->steady.size[IN_TLB],
                  has_huge_reach);
         set_size(&use->others, bytes / FOOTPRINT_LINE_BYTES, bytes / PAGE_BYTES, has_huge_reach);
@@ -209,6 +234,7 @@ static void add_data(struct plan *plan, const struct machine *machine)
     plan->use_count = plan->window->regions->len + 1;
     plan->uses = g_new0(struct region_use, plan->use_count);
     plan->classes = g_new(struct line_class *, plan->footprint->lines->len);
+    count_uses(plan);
     classify_lines(plan);
     size_classes(plan, machine);
     set_chances(plan, IN_LAST_LEVEL, last_level_lines(machine));

@@ -6,10 +6,11 @@
  *
  * Otherwise each region's lines fall in two classes. Those in steady use are the ones that an
  * earlier window touched, and all of a region to which the window's second half adds few: there are
- * as many of them as have been seen. The others are a sample of the whole region. A line is loaded
- * with the chance that an LRU cache has of holding one of its class, by Che's approximation (Che,
- * Tung and Wang, 2002): 1 - exp(-T * touched / size), where T is such that the classes just fill
- * the cache. */
+ * as many of them as have been seen. The others are a sample of the whole region, or only of the
+ * pages that were touched, if the second half adds few of those and their lines come in no order. A
+ * line is loaded with the chance that an LRU cache has of holding one of its class, by Che's
+ * approximation (Che, Tung and Wang, 2002): 1 - exp(-T * touched / size), where T is such that the
+ * classes just fill the cache. */
 #ifndef LINEFILL_WINDOW_WARM_UP_H
 #define LINEFILL_WINDOW_WARM_UP_H
 

@@ -62,16 +62,11 @@ struct shares {
     double past_l2, from_memory; /* of the loads */
 };
 
-/* The loads go round `lines` of the region's in a scattered order, from the `first`th on. */
-static struct shares run_window(struct history *history, unsigned region_lines, unsigned lines,
-                                unsigned first, unsigned loads)
+/* Frees the window. */
+static struct shares shares_of(struct window *window, struct history *history)
 {
-    enum { PRIME_STEP = 7919 };
     struct machine machine;
     assert_true(machine_parse(THREE_LEVELS, "small", &machine, NULL));
-    struct window *window = window_of(region_lines, loads);
-    for (uint64_t i = first; i < first + loads; i++)
-        add_load(window, i * PRIME_STEP % lines);
     struct footprint footprint;
     footprint_init(&footprint, last_level_lines(&machine));
     footprint_update(&footprint, &window->trace);
@@ -82,6 +77,17 @@ static struct shares run_window(struct history *history, unsigned region_lines, 
     double counted = (double)total.values[METRIC_LOADS];
     return (struct shares){(double)total.values[level_metric(LEVEL_L2, TALLY_MISSES)] / counted,
                            (double)total.values[METRIC_MEMORY_READS] / counted};
+}
+
+/* The loads go round `lines` of the region's in a scattered order, from the `first`th on. */
+static struct shares run_window(struct history *history, unsigned region_lines, unsigned lines,
+                                unsigned first, unsigned loads)
+{
+    enum { PRIME_STEP = 7919 };
+    struct window *window = window_of(region_lines, loads);
+    for (uint64_t i = first; i < first + loads; i++)
+        add_load(window, i * PRIME_STEP % lines);
+    return shares_of(window, history);
 }
 
 static struct shares first_window(unsigned region_lines, unsigned lines, unsigned loads)
@@ -114,11 +120,38 @@ static void test_a_short_window_is_a_sample_of_its_region(void **state)
     assert_float_equal(small.past_l2, 0.75, 0.08);
 }
 
+static void test_scattered_loads_that_keep_to_few_pages_are_cached(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (unsigned loads = L3_LINES / 8; loads < L3_LINES; loads += L3_LINES / 8) {
+        struct history history = {0};
+        struct window *window = window_of(1000 * L3_LINES, loads);
+        for (unsigned i = 0; i < loads; i++)
+            add_load(window, g_rand_int_range(random, 0, L3_LINES / 2));
+        assert_true(shares_of(window, &history).from_memory < 0.01);
+        history_clear(&history);
+    }
+}
+
+static void test_a_walk_down_columns_will_leave_its_pages(void **state)
+{
+    enum { ROWS = 128, ROW_LINES = 4096, COLUMNS = 16 };
+    struct history history = {0};
+    struct window *window = window_of(ROWS * ROW_LINES, ROWS * COLUMNS);
+    for (uint64_t i = 0; i < (uint64_t)ROWS * COLUMNS; i++)
+        add_load(window, i % ROWS * ROW_LINES + i / ROWS);
+    assert_true(shares_of(window, &history).from_memory > 0.9);
+    history_clear(&history);
+}
+
 static void test_lines_that_an_earlier_window_touched_are_in_steady_use(void **state)
 {
     enum { REGION = 1000 * L3_LINES, LINES = 4000 };
     struct history history = {0};
-    assert_true(run_window(&history, REGION, LINES, 0, LINES).from_memory > 0.99);
+    struct window *sweep = window_of(REGION, LINES);
+    for (uint64_t line = 0; line < LINES; line++)
+        add_load(sweep, line);
+    assert_true(shares_of(sweep, &history).from_memory > 0.99);
     struct shares again = run_window(&history, REGION, LINES, 1234, 600);
     assert_true(again.from_memory == 0);
     assert_float_equal(again.past_l2, 1 - (double)L2_LINES / LINES, 0.08);
@@ -148,6 +181,8 @@ int main(void)
         cmocka_unit_test(test_a_working_set_that_is_seen_to_fit_is_loaded),
         cmocka_unit_test(test_a_sweep_that_overflows_the_last_level_always_misses),
         cmocka_unit_test(test_a_short_window_is_a_sample_of_its_region),
+        cmocka_unit_test(test_scattered_loads_that_keep_to_few_pages_are_cached),
+        cmocka_unit_test(test_a_walk_down_columns_will_leave_its_pages),
         cmocka_unit_test(test_lines_that_an_earlier_window_touched_are_in_steady_use),
         cmocka_unit_test(test_prefetchers_add_nothing_to_the_warm_lines)};
     return cmocka_run_group_tests(tests, NULL, NULL);
