@@ -55,10 +55,11 @@ def test_the_gain_is_what_the_model_gives_the_fixed_program(linefill, build):
 
 def test_the_gain_follows_the_machine(linefill, build):
     gains = []
-    for latency in "60ns", "240ns":
+    # Past 120 ns the fixed loop runs out of miss buffers, and the gain levels off.
+    for latency in "30ns", "120ns":
         run_case(linefill, build, ADVICE, "gather", options=[f"--set=memory.latency={latency}"])
         gains.append(fixes_of(linefill)["prefetch"]["function_speedup"])
-    assert gains[1] > 1.5 * gains[0]
+    assert gains[1] > 1.8 * gains[0]
 
 
 @pytest.mark.parametrize("case, name", [
