@@ -241,6 +241,8 @@ static void add_data(struct plan *plan, const struct machine *machine)
     set_chances(plan, IN_INNER_LEVEL, inner_level_lines(machine));
     set_chances(plan, IN_TLB, tlb_entries(machine));
     add_lines(plan, IN_LAST_LEVEL);
+    plan->window->refill_cycles =
+        plan->window->warm_lines->len * machine_cycles(machine, machine->memory.latency);
     add_filler(plan, machine);
     add_lines(plan, IN_INNER_LEVEL);
     g_free(plan->classes);

@@ -14,7 +14,8 @@
 /* Of the program itself, over a part of the window. Both are 0 if it was not measured. */
 struct window_pace {
     uint64_t instructions;
-    double seconds; /* in user code */
+    double seconds;           /* in user code */
+    double readings_per_wrap; /* of the induction variables that gave it, if any did */
 };
 
 /* A bound on any pace. A CPU may boost its clock, and fuse instructions. The machine may also
@@ -39,6 +40,8 @@ struct window {
     /* See warm_up.h. */
     size_t warm_up_words;
     GArray *warm_lines;
+    double refill_cycles; /* to fetch from memory, one at a time, the data that is taken to be
+                             cached */
 };
 
 struct window *window_new(size_t capacity_words);

@@ -107,6 +107,7 @@ static void test_the_rate_ignores_variables_that_wrap_or_slow_down(void **state)
     struct window_pace pace = measure(100000, usual_sample(), CODE, false);
     assert_near((double)pace.instructions / pace.seconds, 2e9, 0.001);
     assert_true(pace.seconds > 0.9);
+    assert_in_range(pace.readings_per_wrap, 90, 100);
 }
 
 static void test_time_in_other_code_is_left_out(void **state)

@@ -75,9 +75,8 @@ static struct modelled_costs *model_loop(double measured_cpi)
 }
 
 /* Returns whether the model is in doubt, given 100 samples of 500 cycles at one instruction. */
-static bool scale_loop(unsigned sampled_at, double measured_cpi, struct cost *costs)
+static bool scale_modelled(struct modelled_costs *modelled, unsigned sampled_at, struct cost *costs)
 {
-    struct modelled_costs *modelled = model_loop(measured_cpi);
     g_autoptr(GArray) sampled = g_array_new(FALSE, FALSE, sizeof(struct sampled));
     g_array_append_vals(sampled, &(struct sampled){LOOP_START + sampled_at * SPACING, 0, 100}, 1);
     g_autoptr(GArray) stretches = stretches_find(modelled, sampled, 4);
@@ -87,6 +86,11 @@ static bool scale_loop(unsigned sampled_at, double measured_cpi, struct cost *co
     stretch_report(stretch, 500, &(struct cost_sink){add_cost, .context = costs});
     modelled_costs_unref(modelled);
     return stretch->is_doubtful;
+}
+
+static bool scale_loop(unsigned sampled_at, double measured_cpi, struct cost *costs)
+{
+    return scale_modelled(model_loop(measured_cpi), sampled_at, costs);
 }
 
 static uint64_t sum_of(const struct cost *costs, enum metric metric)
@@ -128,6 +132,34 @@ static void test_a_slower_rate_is_unexplained_time_and_no_more_instructions(void
     assert_in_range(sum_of(costs, METRIC_STALL_MEMORY), 13190, 13210);
 }
 
+/* Of a loop that an induction variable shows to be 10 times slower than the model's 500 turns. */
+static uint64_t turns_by_variable(double readings_per_wrap)
+{
+    struct cost costs[LOOP_LENGTH] = {0};
+    struct modelled_costs *modelled = model_loop(0);
+    struct window_mix *mix = modelled->mixes->pdata[0];
+    mix->later_pace = g_atomic_rc_box_new(struct window_pace);
+    *mix->later_pace = (struct window_pace){CLOCK_HZ, 1000.0 / LOOP_LENGTH, readings_per_wrap};
+    scale_modelled(modelled, SLOW_LOAD + 1, costs);
+    return costs[0].values[METRIC_INSTRUCTIONS];
+}
+
+static void test_a_variable_that_may_wrap_between_readings_is_not_believed(void **state)
+{
+    assert_int_equal(turns_by_variable(9), 500);
+    assert_int_equal(turns_by_variable(30), 50);
+}
+
+static void test_a_slowdown_that_cold_caches_would_explain_is_half_believed(void **state)
+{
+    struct cost costs[LOOP_LENGTH] = {0};
+    struct modelled_costs *modelled = model_loop(400.0 / LOOP_LENGTH);
+    struct window_mix *mix = modelled->mixes->pdata[0];
+    mix->refill_cycles = 10 * mix->cycles;
+    scale_modelled(modelled, SLOW_LOAD + 1, costs);
+    assert_int_equal(costs[0].values[METRIC_INSTRUCTIONS], 250);
+}
+
 static void test_a_quicker_rate_is_more_instructions(void **state)
 {
     struct cost costs[LOOP_LENGTH] = {0};
@@ -155,6 +187,8 @@ int main(void)
         cmocka_unit_test(test_a_scaled_ledger_balances),
         cmocka_unit_test(test_a_stretch_gets_the_time_of_its_samples),
         cmocka_unit_test(test_a_slower_rate_is_unexplained_time_and_no_more_instructions),
+        cmocka_unit_test(test_a_variable_that_may_wrap_between_readings_is_not_believed),
+        cmocka_unit_test(test_a_slowdown_that_cold_caches_would_explain_is_half_believed),
         cmocka_unit_test(test_a_quicker_rate_is_more_instructions),
         cmocka_unit_test(test_samples_are_held_to_the_accounts_only_where_they_nearly_agree),
         cmocka_unit_test(test_samples_that_contradict_the_model_are_trusted)};

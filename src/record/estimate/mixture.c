@@ -31,6 +31,7 @@ struct entry {
 
 struct component {
     const struct window_mix *mix;
+    struct window_pace later_pace; /* 0 if there is none to believe */
     double samples;
     double own_share; /* of those: all but the ones at system calls */
     double slowdown;  /* the program's time over the model's */
@@ -97,7 +98,7 @@ static double responsibility(const struct fit *fit, const struct entry *entry)
 
 static bool has_later_pace(const struct component *component)
 {
-    return component->mix->later_pace && component->mix->later_pace->instructions > 0;
+    return component->later_pace.instructions > 0;
 }
 
 /* Windows that ran the same code keep the proportions of the time for which their rates were
@@ -109,8 +110,8 @@ static void share_out_samples(struct fit *fit)
         for (struct component *one = fit->components; one < fit->components + fit->component_count;
              one++)
             if (has_later_pace(one))
-                one->samples += PRIOR_STRENGTH * one->mix->later_pace->seconds *
-                                fit->cycles_per_second / fit->cycles_per_sample;
+                one->samples += PRIOR_STRENGTH * one->later_pace.seconds * fit->cycles_per_second /
+                                fit->cycles_per_sample;
         find_densities(fit);
         memset(next, 0, fit->component_count * sizeof *next);
         FOR_EACH_ENTRY (fit, entry)
@@ -143,12 +144,23 @@ static double slowdown_at(const struct fit *fit, const struct component *compone
            (double)pace.instructions * component->mix->instructions / component->mix->cycles;
 }
 
+/* A variable that wraps a little more than once between readings seems to rise slowly. If it then
+ * goes back once in N readings, the rate is N times too low. Such a slowdown is not believed. */
+static void drop_aliased_paces(struct fit *fit)
+{
+    for (struct component *one = fit->components; one < fit->components + fit->component_count;
+         one++)
+        if (has_later_pace(one) &&
+            slowdown_at(fit, one, one->later_pace) > one->later_pace.readings_per_wrap / 2)
+            one->later_pace = (struct window_pace){0};
+}
+
 /* 0 if there is no measurement to go by. */
 static double measured_seconds(const struct fit *fit, const struct component *component)
 {
     struct window_pace pace = component->mix->pace;
     if (has_later_pace(component))
-        return component->mix->later_pace->seconds;
+        return component->later_pace.seconds;
     return pace.instructions > 0 && slowdown_at(fit, component, pace) <= MOST_SLOWDOWN
                ? pace.seconds
                : 0;
@@ -157,9 +169,13 @@ static double measured_seconds(const struct fit *fit, const struct component *co
 static double measured_slowdown(const struct fit *fit, const struct component *component)
 {
     if (has_later_pace(component))
-        return slowdown_at(fit, component, *component->mix->later_pace);
-    double slowdown = slowdown_at(fit, component, component->mix->pace);
-    return slowdown > 1 ? pow(slowdown, 1 - component->mix->pause_share) : slowdown;
+        return slowdown_at(fit, component, component->later_pace);
+    const struct window_mix *mix = component->mix;
+    double slowdown = slowdown_at(fit, component, mix->pace);
+    /* Its data may have left the caches during the pause. The truth is again taken to lie midway.
+     */
+    double if_cold = MIN(1 + mix->refill_cycles / mix->cycles, slowdown);
+    return slowdown > 1 ? slowdown / MAX(pow(slowdown, mix->pause_share), sqrt(if_cold)) : slowdown;
 }
 
 /* A short measurement is noisy, so it moves the model only as far as it exceeds its own noise
@@ -333,10 +349,13 @@ void mixture_fit(GArray *stretches, const struct modelled_costs *modelled,
     for (guint i = 0; i < fit.component_count; i++) {
         const struct window_mix *mix = modelled->mixes->pdata[i];
         fit.components[i] = (struct component){mix, .samples = mix->weight};
+        if (mix->later_pace)
+            fit.components[i].later_pace = *mix->later_pace;
         add_entries(&fit, i);
     }
     share_out_samples(&fit);
     find_own_shares(&fit);
+    drop_aliased_paces(&fit);
     find_slowdowns(&fit);
     count_by_mixture(&fit);
     conclude(&fit, scale.instruction_factor);

@@ -50,7 +50,8 @@ struct window_mix *window_mix_new(const struct window *window, double weight,
                             .is_steady = is_steady(window),
                             .pace = window->pace,
                             .later_pace = later_pace ? g_atomic_rc_box_acquire(later_pace) : NULL,
-                            .pause_share = pause_share(window)};
+                            .pause_share = pause_share(window),
+                            .refill_cycles = window->refill_cycles};
     return mix;
 }
 

@@ -21,6 +21,7 @@ struct window_mix {
      */
     struct window_pace *later_pace;
     double pause_share; /* of the logarithm of a slowdown, which the pause itself may have caused */
+    double refill_cycles; /* the window's */
 };
 
 /* A way from the end of one block to the start of another. */

@@ -5,6 +5,8 @@
 #include "window/proc/memory.h"
 #include "window/proc/proc.h"
 
+#include <math.h>
+
 enum {
     INTERVAL_SAMPLES = 8,
     FEWEST_INTERVALS = 4, /* noise rises so many times running once in 120 */
@@ -102,6 +104,14 @@ static double rate_of(const struct variable *variable)
                : 0;
 }
 
+static double readings_per_wrap(const struct variable *variable)
+{
+    enum induction_kind kind = variable->found.kind;
+    return kind == INDUCTION_PAGE_FAULTS || kind == INDUCTION_TRANSFERS
+               ? INFINITY
+               : (double)variable->intervals / MAX(variable->lapses, 1);
+}
+
 static struct window_pace mean_of_fastest(const struct rate_meter *meter)
 {
     const struct variable *end = meter->variables + meter->count;
@@ -115,9 +125,12 @@ static struct window_pace mean_of_fastest(const struct rate_meter *meter)
             continue;
         sum.instructions += one->sum.instructions;
         sum.seconds += one->sum.seconds;
+        sum.readings_per_wrap = MAX(sum.readings_per_wrap, readings_per_wrap(one));
         count++;
     }
-    return count ? (struct window_pace){sum.instructions / count, sum.seconds / count} : sum;
+    sum.instructions /= MAX(count, 1);
+    sum.seconds /= MAX(count, 1);
+    return sum;
 }
 
 /* One that stands still may belong to a call that has returned, and says nothing. */
