@@ -50,9 +50,9 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return done
 
 
-def build(source: Path, folder: Path) -> Path:
+def build(source: Path, folder: Path, *flags: str) -> Path:
     # Some pairs' kernels are the same code, which must not be folded into one function.
-    run("gcc", "-std=c11", "-O2", "-g", "-fno-ipa-icf", source, "-o", folder / source.stem)
+    run("gcc", "-std=c11", "-O2", "-g", "-fno-ipa-icf", *flags, source, "-o", folder / source.stem)
     return folder / source.stem
 
 

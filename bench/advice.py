@@ -2,29 +2,37 @@
 """The gain that a finding promises, beside the stopwatch.
 
 Each pair's first line names a fix, and its variant b is variant a with that fix made. The promise
-comes from a profile of a alone. Run it on an idle machine. docs/fixes.md has the results.
+comes from a profile of a alone. A prefetch's distance is the one that is advised. Run it on an idle machine. docs/fixes.md has the results.
 """
 import argparse
 import json
+import re
 import statistics
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from accuracy import LINEFILL, ROOT, build, factor, native_seconds, run
 
 SETS = [ROOT / "bench/pairs/fixes" / name for name in (".", "more", "held_out")]
 
 
-def promise(machine: Path, program: Path, variant: str, name: str) -> tuple[float, float, float]:
-    """The gain, and its range. All are 1 if the fix is not offered."""
+class Promise(NamedTuple):
+    gain: float = 1
+    low: float = 1
+    high: float = 1
+    text: str = ""
+
+
+def promise(machine: Path, program: Path, variant: str, name: str) -> Promise:
     profile = program.with_suffix(".db")
     run(LINEFILL, "run", "--machine", machine, "-o", profile, program, variant)
     findings = json.loads(run(LINEFILL, "report", profile, "--format", "json").stdout)["findings"]
-    return max(((float(fix["function_speedup"]), float(fix["function_speedup_range"][0]),
-                 float(fix["function_speedup_range"][1]))
+    return max((Promise(fix["function_speedup"], fix["function_speedup_range"][0],
+                        fix["function_speedup_range"][1], fix["text"])
                 for finding in findings for fix in finding["fixes"]
                 if finding["function"].startswith("kernel_") and fix["name"] == name),
-               default=(1.0, 1.0, 1.0))
+               default=Promise())
 
 
 def score(sources: list[Path], folder: Path, machine: Path, rounds: int) -> None:
@@ -33,10 +41,12 @@ def score(sources: list[Path], folder: Path, machine: Path, rounds: int) -> None
     for source in sources:
         name = source.read_text().removeprefix("/* ").partition(":")[0]
         program = build(source, folder)
+        promised, low, high, text = promise(machine, program, "a", name)
+        if distance := re.search(r"(\d+) iterations ahead", text):
+            build(source, folder, f"-DAHEAD={distance[1]}")
         measured = statistics.median(native_seconds(program, "a") / native_seconds(program, "b")
                                      for _ in range(rounds))
-        promised, low, high = promise(machine, program, "a", name)
-        again = promise(machine, program, "b", name)[0]
+        again = promise(machine, program, "b", name).gain
         in_range += low <= measured <= high
         too_high += promised > 2 * measured
         widths.append(high / low)

@@ -1,6 +1,7 @@
 """Advice that a reader can follow: the right place, the right fix, and a gain that holds."""
 import os
 import platform
+import re
 import shutil
 import subprocess
 
@@ -105,6 +106,20 @@ def test_another_order_of_the_fields_has_a_gain_and_beats_huge_pages(linefill, r
     assert words in run_case(case)
     fixes = fixes_of(linefill)
     assert fixes[name]["run_speedup"] > fixes.get("huge-pages", {"run_speedup": 1.2})["run_speedup"]
+
+
+def test_fields_in_one_line_of_every_four_have_a_quarter_of_the_cache(linefill, run_case):
+    run_case("distant_fields", "--set=l2.size=2M", "--set=l2.ways=16")
+    assert fixes_of(linefill).get("cluster", {"function_speedup": 1})["function_speedup"] < 2
+
+
+def test_a_prefetchs_distance_is_in_iterations_of_the_source(linefill, run_case):
+    texts = []
+    for case in "rolled_gather", "unrolled_gather":
+        run_case(case, "--set=memory.latency=200ns")
+        texts.append(fixes_of(linefill)["prefetch"]["text"])
+    rolled, unrolled = (int(re.search(r"(\d+) iterations ahead", text)[1]) for text in texts)
+    assert rolled / 2 <= unrolled <= rolled * 2
 
 
 def test_huge_pages_are_tried_on_all_the_large_arrays_at_once(linefill, run_case):

@@ -5,6 +5,11 @@ static void prepare(int b);
 KERNEL kernel_a(void);
 KERNEL kernel_b(void);
 
+/* A prefetch's distance, in iterations. */
+#ifndef AHEAD
+#define AHEAD 32
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 
 int main(int argc, char **argv)

@@ -1,7 +1,7 @@
 /* prefetch: join by linear probing, at a load of a half. a: plainly; b: with a prefetch. */
 #include "driver.h"
 
-enum { SLOT_BITS = 22, SLOTS = 1 << SLOT_BITS, KEYS = 3000000, AHEAD = 32 };
+enum { SLOT_BITS = 22, SLOTS = 1 << SLOT_BITS, KEYS = 3000000 };
 static struct slot {
     u64 key, value;
 } * slots;

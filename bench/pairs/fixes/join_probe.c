@@ -1,7 +1,7 @@
 /* prefetch: probe a large table, and branch on what is there. a: plainly; b: with a prefetch. */
 #include "driver.h"
 
-enum { SLOT_BITS = 24, KEYS = 1500000, AHEAD = 32 };
+enum { SLOT_BITS = 24, KEYS = 1500000 };
 static u32 *slots, *keys;
 
 INLINE u32 *slot_of(u32 key)

@@ -28,8 +28,23 @@ static bool is_known_early(const struct subject *subject, const struct access_su
     return summary->irregular >= MOST * summary->count && known >= NEARLY_ALL * summary->irregular;
 }
 
+/* An unrolled loop has as many copies of the gather as of the load of its index. */
+static uint32_t unrolling(const struct subject *subject)
+{
+    const GArray *all = subject->summaries->all;
+    uint32_t gathers = 0, indexes = 1;
+    for (guint i = 0; i < all->len; i++) {
+        const struct access_summary *one = &g_array_index(all, struct access_summary, i);
+        if (one->is_store || ABS((int64_t)one->count - subject->summary->count) > 1)
+            continue;
+        gathers += one->bytes == subject->summary->bytes && is_known_early(subject, one);
+        indexes = MAX(indexes, one->copies);
+    }
+    return CLAMP(gathers, 1, MIN(indexes, FURTHEST_PREFETCH));
+}
+
 /* The iterations whose work covers the slowest miss, as a power of two. */
-static uint32_t prefetch_distance(const struct subject *subject)
+static uint32_t prefetch_distance(const struct subject *subject, uint32_t iterations)
 {
     const struct excerpt *excerpt = subject->excerpt;
     const struct progress *whole = excerpt_whole(excerpt);
@@ -40,11 +55,10 @@ static uint32_t prefetch_distance(const struct subject *subject)
         slowest = fmax(slowest, latency);
     }
     slowest = fmax(slowest, source_cycles(subject->code->machine, SOURCE_MEMORY));
-    double work =
-        (double)(whole->elapsed - whole->stalled) / TICKS_PER_CYCLE / subject->summary->count;
+    double work = (double)(whole->elapsed - whole->stalled) / TICKS_PER_CYCLE / iterations;
     uint32_t distance = NEAREST_PREFETCH;
     while (distance * work < slowest && distance < FURTHEST_PREFETCH &&
-           2 * distance <= subject->summary->count / REPLAY_TAIL)
+           2 * distance <= iterations / REPLAY_TAIL)
         distance *= 2;
     return distance;
 }
@@ -69,12 +83,13 @@ bool plan_prefetch(const struct subject *subject, struct change *change, struct 
     if (subject->summary->count < NEAREST_PREFETCH * REPLAY_TAIL ||
         !is_known_early(subject, subject->summary))
         return false;
-    detail->after = prefetch_distance(subject);
+    uint32_t copies = unrolling(subject);
+    detail->after = prefetch_distance(subject, subject->summary->count * copies);
     for (const struct costly_access *one = excerpt->costly;
          one < excerpt->costly + excerpt->costly_count; one++)
         if (one->object == subject->main->object && one->stall > 0 &&
             is_known_early(subject, summary_of_id(subject->summaries, one->id)))
-            prefetch_ahead(subject, change, one->id, detail->after);
+            prefetch_ahead(subject, change, one->id, MAX(detail->after / copies, 1));
     return true;
 }
 

@@ -84,6 +84,8 @@ static void move_used_bytes(const struct subject *subject, struct change *change
     /* Of a large element, only the lines that were used took room before. */
     double fetched = fmin((double)element, ceil((double)used / line) * line);
     double own = subject->footprint * fetched / (double)element;
+    /* Lines at a pitch with a factor of 2^n lines can use only one set in 2^n. */
+    double crowding = fmax((double)MIN(pitch & -pitch, MACHINE_PAGE) / fetched, 1);
     double kept = fmin((double)pitch / fetched, 1);
     for (uint32_t access = 0; access < subject->excerpt->access_count; access++) {
         if (!subject->is_in_object[access])
@@ -91,7 +93,7 @@ static void move_used_bytes(const struct subject *subject, struct change *change
         uint64_t offset = offset_in_element(subject, access, element);
         uint64_t index = (subject_address(subject, access) - offset) / element;
         change->accesses[access] =
-            placed_smaller(subject, index * pitch + packed[offset], access, own, kept);
+            placed_smaller(subject, index * pitch + packed[offset], access, own * crowding, kept);
         if (pitch == element)
             change->accesses[access].page_place =
                 residency_page(subject->residency, subject_address(subject, access));

@@ -150,6 +150,37 @@ CASE take()
     return taken[1];
 }
 
+template <int COPIES> static inline __attribute__((always_inline)) long hash_entries()
+{
+    enum { COUNT = 1 << 18 };
+    std::vector<uint64_t> values(COUNT, 1);
+    std::vector<uint32_t> indices(COUNT);
+    for (uint32_t i = 0; i < COUNT; i++)
+        indices[i] = (i * i * 2654435761U) >> 14;
+    uint64_t sum = 0;
+    for (int round = 0; round < 2; round++)
+        for (long i = 0; i < COUNT; i = opaque(i + COPIES))
+#pragma GCC unroll 4
+            for (long copy = 0; copy < COPIES; copy++) {
+                uint64_t value = values[indices[i + copy]];
+#pragma GCC unroll 12
+                for (int step = 0; step < 12; step++)
+                    value = (value ^ value >> 29) * 0x9e3779b97f4a7c15U;
+                sum += value;
+            }
+    return (long)sum;
+}
+
+CASE rolled_gather()
+{
+    return hash_entries<1>();
+}
+
+CASE unrolled_gather()
+{
+    return hash_entries<4>();
+}
+
 CASE unrolled()
 {
     struct Body {
@@ -323,13 +354,14 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         long (*run)();
-    } cases[] = {ROW(whole_rows),       ROW(tiles),          ROW(plain_join),
-                 ROW(prefetching_join), ROW(bisection),      ROW(scattered_records),
-                 ROW(ordered_records),  ROW(peaks),          ROW(take),
-                 ROW(unrolled),         ROW(aliased_sum),    ROW(loose_fields),
-                 ROW(tight_fields),     ROW(distant_fields), ROW(three_tables),
-                 ROW(two_counters),     ROW(histogram),      ROW(short_lived),
-                 ROW(library_sort),     ROW(scattered_frees)};
+    } cases[] = {ROW(whole_rows),       ROW(tiles),           ROW(plain_join),
+                 ROW(prefetching_join), ROW(bisection),       ROW(scattered_records),
+                 ROW(ordered_records),  ROW(peaks),           ROW(take),
+                 ROW(unrolled),         ROW(aliased_sum),     ROW(loose_fields),
+                 ROW(tight_fields),     ROW(distant_fields),  ROW(three_tables),
+                 ROW(two_counters),     ROW(histogram),       ROW(short_lived),
+                 ROW(library_sort),     ROW(scattered_frees), ROW(rolled_gather),
+                 ROW(unrolled_gather)};
     for (const auto &one : cases)
         if (argc == 2 && strcmp(argv[1], one.name) == 0)
             return printf("%ld\n", one.run()) < 0;

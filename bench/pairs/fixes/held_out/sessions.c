@@ -1,7 +1,7 @@
 /* prefetch: sign each request with its session's key. a: plainly; b: with a prefetch. */
 #include "../driver.h"
 
-enum { SESSIONS = 14000000, REQUESTS = 1500000, AHEAD = 12, ROUNDS = 9 };
+enum { SESSIONS = 14000000, REQUESTS = 1500000, ROUNDS = 9 };
 static u64 *keys;
 static u32 *requests;
 

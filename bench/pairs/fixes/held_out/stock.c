@@ -1,7 +1,7 @@
 /* prefetch: fill the orders that are in stock. a: plainly; b: with a prefetch. */
 #include "../driver.h"
 
-enum { ITEMS = 26000000, ORDERS = 2000000, AHEAD = 20 };
+enum { ITEMS = 26000000, ORDERS = 2000000 };
 static u32 *stock, *orders, *refused;
 
 static void prepare(int b)

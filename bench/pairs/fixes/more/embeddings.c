@@ -1,7 +1,7 @@
 /* prefetch: score the words of a text by their vectors. a: plainly; b: with a prefetch. */
 #include "../driver.h"
 
-enum { WORDS = 1 << 20, WIDTH = 8, TEXT = 2500000, AHEAD = 16 };
+enum { WORDS = 1 << 20, WIDTH = 8, TEXT = 2500000 };
 static u64 (*vectors)[WIDTH];
 static u32 *text;
 

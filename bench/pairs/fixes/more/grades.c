@@ -1,7 +1,7 @@
 /* prefetch: switch on the grade of each pupil in a roll. a: plainly; b: with a prefetch. */
 #include "../driver.h"
 
-enum { PUPILS = 20000000, ROLL = 2500000, AHEAD = 16 };
+enum { PUPILS = 20000000, ROLL = 2500000 };
 static u32 *grades, *roll;
 static volatile u64 low, middle, high;
 

@@ -1,7 +1,7 @@
 /* prefetch: convert the prices of the items that were sold. a: plainly; b: with a prefetch. */
 #include "../driver.h"
 
-enum { ITEMS = 10000000, SALES = 3000000, AHEAD = 32 };
+enum { ITEMS = 10000000, SALES = 3000000 };
 static u64 *prices;
 static u32 *sales;
 static volatile u64 rate = 977;

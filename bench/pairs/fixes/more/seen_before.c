@@ -1,7 +1,7 @@
 /* prefetch: list the ids that a large table has not seen. a: plainly; b: with a prefetch. */
 #include "../driver.h"
 
-enum { IDS = 96 << 20, EVENTS = 3000000, AHEAD = 32 };
+enum { IDS = 96 << 20, EVENTS = 3000000 };
 static unsigned char *seen;
 static u32 *events, *fresh;
 
