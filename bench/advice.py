@@ -2,7 +2,8 @@
 """The gain that a finding promises, beside the stopwatch.
 
 Each pair's first line names a fix, and its variant b is variant a with that fix made. The promise
-comes from a profile of a alone. A prefetch's distance is the one that is advised. Run it on an idle machine. docs/fixes.md has the results.
+comes from a profile of a alone. A prefetch's distance is the one that is advised.
+Run it on an idle machine. docs/fixes.md has the results.
 """
 import argparse
 import json
