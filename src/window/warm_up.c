@@ -229,6 +229,20 @@ static void add_code(const struct plan *plan)
     }
 }
 
+/* Those that no prefetcher would bring back, since none of the last few new lines lay near. */
+static double scattered_cached_lines(const struct plan *plan)
+{
+    enum { STREAMS = 8, NEAR = 4 };
+    double lines = 0;
+    for (guint i = 0; i < plan->footprint->lines->len; i++) {
+        bool is_swept = false;
+        for (guint back = 1; back <= MIN(i, STREAMS); back++)
+            is_swept |= line_at(plan, i) - line_at(plan, i - back) + NEAR <= 2 * (uint64_t)NEAR;
+        lines += is_swept ? 0 : plan->classes[i]->chance[IN_LAST_LEVEL];
+    }
+    return lines;
+}
+
 static void add_data(struct plan *plan, const struct machine *machine)
 {
     plan->use_count = plan->window->regions->len + 1;
@@ -242,7 +256,7 @@ static void add_data(struct plan *plan, const struct machine *machine)
     set_chances(plan, IN_TLB, tlb_entries(machine));
     add_lines(plan, IN_LAST_LEVEL);
     plan->window->refill_cycles =
-        plan->window->warm_lines->len * machine_cycles(machine, machine->memory.latency);
+        scattered_cached_lines(plan) * machine_cycles(machine, machine->memory.latency);
     add_filler(plan, machine);
     add_lines(plan, IN_INNER_LEVEL);
     g_free(plan->classes);

@@ -40,8 +40,7 @@ struct window {
     /* See warm_up.h. */
     size_t warm_up_words;
     GArray *warm_lines;
-    double refill_cycles; /* to fetch from memory, one at a time, the data that is taken to be
-                             cached */
+    double refill_cycles; /* to fetch its scattered, cached data from memory again */
 };
 
 struct window *window_new(size_t capacity_words);

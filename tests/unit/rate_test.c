@@ -76,7 +76,7 @@ static struct sample usual_sample(void)
 
 /* Each sample comes a round late, as perf's do. One in `other_every` is like `other`. */
 static struct window_pace measure(unsigned other_every, struct sample other, uint64_t other_key,
-                                  bool is_superseded)
+                                  double newer_rate, int64_t newer_from)
 {
     struct window *window = window_new(1);
     window->induction_variables = find_variables();
@@ -89,7 +89,8 @@ static struct window_pace measure(unsigned other_every, struct sample other, uin
         bool is_other = (tick + 10) % other_every == 0;
         struct sample sample = is_other ? other : usual_sample();
         sample.time_us = (tick - 10) * SAMPLE_US;
-        rate_meter_add_sample(meter, &sample, is_other ? other_key : CODE, is_superseded);
+        rate_meter_add_sample(meter, &sample, is_other ? other_key : CODE,
+                              tick >= newer_from ? newer_rate : 0);
         run_to(instructions += tick % other_every ? SAMPLE_INSTRUCTIONS : 0);
         if (tick % 10 == 0)
             rate_meter_poll(meter, tick * SAMPLE_US);
@@ -104,7 +105,7 @@ static struct window_pace measure(unsigned other_every, struct sample other, uin
 
 static void test_the_rate_ignores_variables_that_wrap_or_slow_down(void **state)
 {
-    struct window_pace pace = measure(100000, usual_sample(), CODE, false);
+    struct window_pace pace = measure(100000, usual_sample(), CODE, 0, 0);
     assert_near((double)pace.instructions / pace.seconds, 2e9, 0.001);
     assert_true(pace.seconds > 0.9);
     assert_in_range(pace.readings_per_wrap, 90, 100);
@@ -112,9 +113,9 @@ static void test_the_rate_ignores_variables_that_wrap_or_slow_down(void **state)
 
 static void test_time_in_other_code_is_left_out(void **state)
 {
-    struct window_pace pace = measure(5, usual_sample(), OTHER_CODE, false);
+    struct window_pace pace = measure(5, usual_sample(), OTHER_CODE, 0, 0);
     assert_near((double)pace.instructions / pace.seconds, 2e9, 0.001);
-    assert_int_equal(measure(2, usual_sample(), OTHER_CODE, false).instructions, 0);
+    assert_int_equal(measure(2, usual_sample(), OTHER_CODE, 0, 0).instructions, 0);
 }
 
 static void test_there_is_no_rate_where_the_time_or_the_thread_is_in_doubt(void **state)
@@ -122,9 +123,15 @@ static void test_there_is_no_rate_where_the_time_or_the_thread_is_in_doubt(void 
     struct sample of_other_thread = usual_sample(), untimed = usual_sample();
     of_other_thread.tid++;
     untimed.seconds = 0;
-    assert_int_equal(measure(10, of_other_thread, CODE, false).instructions, 0);
-    assert_int_equal(measure(10, untimed, CODE, false).instructions, 0);
-    assert_int_equal(measure(100000, usual_sample(), CODE, true).instructions, 0);
+    assert_int_equal(measure(10, of_other_thread, CODE, 0, 0).instructions, 0);
+    assert_int_equal(measure(10, untimed, CODE, 0, 0).instructions, 0);
+    assert_int_equal(measure(100000, usual_sample(), CODE, 2e9, 0).instructions, 0);
+}
+
+static void test_a_rate_far_below_a_later_windows_is_withdrawn(void **state)
+{
+    assert_near(measure(100000, usual_sample(), CODE, 3e9, 500).seconds, 0.5, 0.1);
+    assert_int_equal(measure(100000, usual_sample(), CODE, 5e9, 500).instructions, 0);
 }
 
 int main(void)
@@ -133,6 +140,7 @@ int main(void)
         cmocka_unit_test(test_words_that_keep_step_with_the_instructions_are_found),
         cmocka_unit_test(test_a_double_counts_by_its_value_and_not_by_its_bits),
         cmocka_unit_test(test_the_rate_ignores_variables_that_wrap_or_slow_down),
+        cmocka_unit_test(test_a_rate_far_below_a_later_windows_is_withdrawn),
         cmocka_unit_test(test_time_in_other_code_is_left_out),
         cmocka_unit_test(test_there_is_no_rate_where_the_time_or_the_thread_is_in_doubt)};
     return cmocka_run_group_tests(tests, NULL, NULL);

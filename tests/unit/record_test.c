@@ -150,12 +150,12 @@ static void test_a_variable_that_may_wrap_between_readings_is_not_believed(void 
     assert_int_equal(turns_by_variable(30), 50);
 }
 
-static void test_a_slowdown_that_cold_caches_would_explain_is_half_believed(void **state)
+static void test_the_part_of_a_slowdown_that_cold_caches_explain_is_left_out(void **state)
 {
     struct cost costs[LOOP_LENGTH] = {0};
     struct modelled_costs *modelled = model_loop(400.0 / LOOP_LENGTH);
     struct window_mix *mix = modelled->mixes->pdata[0];
-    mix->refill_cycles = 10 * mix->cycles;
+    mix->refill_cycles = mix->cycles;
     scale_modelled(modelled, SLOW_LOAD + 1, costs);
     assert_int_equal(costs[0].values[METRIC_INSTRUCTIONS], 250);
 }
@@ -188,7 +188,7 @@ int main(void)
         cmocka_unit_test(test_a_stretch_gets_the_time_of_its_samples),
         cmocka_unit_test(test_a_slower_rate_is_unexplained_time_and_no_more_instructions),
         cmocka_unit_test(test_a_variable_that_may_wrap_between_readings_is_not_believed),
-        cmocka_unit_test(test_a_slowdown_that_cold_caches_would_explain_is_half_believed),
+        cmocka_unit_test(test_the_part_of_a_slowdown_that_cold_caches_explain_is_left_out),
         cmocka_unit_test(test_a_quicker_rate_is_more_instructions),
         cmocka_unit_test(test_samples_are_held_to_the_accounts_only_where_they_nearly_agree),
         cmocka_unit_test(test_samples_that_contradict_the_model_are_trusted)};

@@ -172,10 +172,10 @@ static double measured_slowdown(const struct fit *fit, const struct component *c
         return slowdown_at(fit, component, component->later_pace);
     const struct window_mix *mix = component->mix;
     double slowdown = slowdown_at(fit, component, mix->pace);
-    /* Its data may have left the caches during the pause. The truth is again taken to lie midway.
-     */
+    /* Its data may have left the caches during the pause, which says nothing of the usual rate. */
     double if_cold = MIN(1 + mix->refill_cycles / mix->cycles, slowdown);
-    return slowdown > 1 ? slowdown / MAX(pow(slowdown, mix->pause_share), sqrt(if_cold)) : slowdown;
+    double of_pause = MAX(pow(slowdown, mix->pause_share), pow(if_cold, 1 - mix->pause_share));
+    return slowdown > 1 ? slowdown / of_pause : slowdown;
 }
 
 /* A short measurement is noisy, so it moves the model only as far as it exceeds its own noise

@@ -18,6 +18,7 @@ static const double MOSTLY_INSIDE = 0.7;
  */
 static const double MOST_SECONDS_PER_PAGE = 5e-6;
 static const double AGREEMENT = 1.3; /* between two rates, from a window that is a little unusual */
+static const double OUT_OF_DATE = 2; /* a newer meter's rate over an older one's */
 
 struct variable {
     struct induction_variable found;
@@ -173,18 +174,29 @@ static struct reading *interval_at(struct rate_meter *meter, int64_t time_us)
     return end ? end : meter->next;
 }
 
-bool rate_meter_add_sample(struct rate_meter *meter, const struct sample *sample, uint64_t key,
-                           bool is_superseded)
+/* With no variables left, the next poll ends it. */
+static void withdraw(struct rate_meter *meter)
+{
+    meter->count = 0;
+    *meter->result = (struct window_pace){0};
+}
+
+double rate_meter_add_sample(struct rate_meter *meter, const struct sample *sample, uint64_t key,
+                             double newer_rate)
 {
     struct reading *end =
         (pid_t)sample->pid == meter->pid ? interval_at(meter, sample->time_us) : NULL;
     if (!end)
-        return false;
-    bool is_inside = !is_superseded && coverage_has(&meter->code, key);
+        return newer_rate;
+    const struct window_pace *result = meter->result;
+    bool is_covered = coverage_has(&meter->code, key), is_inside = is_covered && newer_rate == 0;
+    double rate = result->instructions > 0 ? (double)result->instructions / result->seconds : 0;
+    if (is_covered && rate > 0 && newer_rate > OUT_OF_DATE * rate)
+        withdraw(meter);
     meter->samples += (pid_t)sample->tid == meter->tid;
     end->is_void |= (pid_t)sample->tid != meter->tid || sample->seconds == 0;
     *(is_inside ? &end->inside_seconds : &end->outside_seconds) += sample->seconds;
-    return is_inside && meter->result->instructions > 0;
+    return is_inside ? rate : newer_rate;
 }
 
 static uint32_t transfers_of(pid_t pid)

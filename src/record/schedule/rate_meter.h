@@ -23,10 +23,11 @@ void rate_meter_free(void *meter);
 struct window_pace *rate_meter_result(const struct rate_meter *meter);
 
 /* Samples of user code come in the order of their times, each with its instruction's key. Returns
- * whether the meter has a rate for that code. An older one is then told that it `is_superseded`,
- * since its steps are more likely to be out of date. */
-bool rate_meter_add_sample(struct rate_meter *meter, const struct sample *sample, uint64_t key,
-                           bool is_superseded);
+ * the meter's rate for that code, or else `newer_rate`: that of a later window's meter, or 0. An
+ * older one leaves such samples out, since its steps are more likely to be out of date. If its rate
+ * is far lower they were, and it withdraws its result. */
+double rate_meter_add_sample(struct rate_meter *meter, const struct sample *sample, uint64_t key,
+                             double newer_rate);
 
 /* Reads the variables, if it is time. False once none is left. */
 bool rate_meter_poll(struct rate_meter *meter, int64_t now_us);

@@ -47,9 +47,9 @@ bool target_add_sample(struct target *target, struct image *image, const struct 
     bool is_covered = coverage_has(&target->coverage, key);
     target->recent[target->sample_count++ % RECENT_SAMPLES] = (struct recent_sample){
         key, (pid_t)image->pid, thread_of(sample->tid, place->thread), is_covered};
-    bool is_measured = false;
+    double rate = 0;
     for (guint i = target->meters->len; i-- > 0;)
-        is_measured |= rate_meter_add_sample(target->meters->pdata[i], sample, key, is_measured);
+        rate = rate_meter_add_sample(target->meters->pdata[i], sample, key, rate);
     return is_covered;
 }
 
