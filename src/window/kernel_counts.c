@@ -1,8 +1,6 @@
 #include "window/kernel_counts.h"
 
-#include "window/copy/calls.h"
 #include "window/induction.h"
-#include "window/isa/system_calls.h"
 
 #include <string.h>
 
@@ -28,10 +26,7 @@ static unsigned new_pages(const struct snapshot *snapshot, const struct footprin
 void replayed_transfers_note(struct replayed_transfers *transfers,
                              const struct replayed_thread *thread)
 {
-    if (transfers->calls_seen == thread->next_call)
-        return;
-    long number = call_number(thread->start->calls->pdata[transfers->calls_seen++]);
-    if (system_call_transfer(number) == TRANSFER_KINDS)
+    if (transfers->count == thread->transfers)
         return;
     transfers->last_instructions = thread->turn->instructions;
     if (transfers->count++ == 0)

@@ -8,7 +8,6 @@
 
 /* The reads and writes that a lone thread has replayed. All zeros is none. */
 struct replayed_transfers {
-    guint calls_seen;
     unsigned count;
     uint64_t first_instructions, last_instructions; /* that came before the first, and the last */
 };

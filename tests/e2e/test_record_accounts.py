@@ -36,7 +36,7 @@ def test_a_counter_in_memory_gives_the_rate_even_without_perf_event(linefill, bu
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("loop", ["faulting", "reading"])
+@pytest.mark.parametrize("loop", ["faulting", "reading", "copying"])
 def test_the_kernels_counts_give_the_rate_of_a_loop_that_keeps_entering_it(linefill, build, loop):
     done, report = record(linefill, *SLOW_MODEL, build(PROGRAM), loop)
     assert 0.67 < report["total"]["instructions"] / int(done.stdout) < 1.5

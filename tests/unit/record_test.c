@@ -133,11 +133,12 @@ static void test_a_slower_rate_is_unexplained_time_and_no_more_instructions(void
 }
 
 /* Of a loop that an induction variable shows to be 10 times slower than the model's 500 turns. */
-static uint64_t turns_by_variable(double readings_per_wrap)
+static uint64_t turns_by_variable(double readings_per_wrap, bool is_steady)
 {
     struct cost costs[LOOP_LENGTH] = {0};
     struct modelled_costs *modelled = model_loop(0);
     struct window_mix *mix = modelled->mixes->pdata[0];
+    mix->is_steady = is_steady;
     mix->later_pace = g_atomic_rc_box_new(struct window_pace);
     *mix->later_pace = (struct window_pace){CLOCK_HZ, 1000.0 / LOOP_LENGTH, readings_per_wrap};
     scale_modelled(modelled, SLOW_LOAD + 1, costs);
@@ -146,8 +147,13 @@ static uint64_t turns_by_variable(double readings_per_wrap)
 
 static void test_a_variable_that_may_wrap_between_readings_is_not_believed(void **state)
 {
-    assert_int_equal(turns_by_variable(9), 500);
-    assert_int_equal(turns_by_variable(30), 50);
+    assert_int_equal(turns_by_variable(9, true), 500);
+    assert_int_equal(turns_by_variable(30, true), 50);
+}
+
+static void test_a_great_slowdown_of_an_unsteady_window_is_not_believed(void **state)
+{
+    assert_int_equal(turns_by_variable(30, false), 500);
 }
 
 static void test_the_part_of_a_slowdown_that_cold_caches_explain_is_left_out(void **state)
@@ -189,6 +195,7 @@ int main(void)
         cmocka_unit_test(test_a_slower_rate_is_unexplained_time_and_no_more_instructions),
         cmocka_unit_test(test_a_variable_that_may_wrap_between_readings_is_not_believed),
         cmocka_unit_test(test_the_part_of_a_slowdown_that_cold_caches_explain_is_left_out),
+        cmocka_unit_test(test_a_great_slowdown_of_an_unsteady_window_is_not_believed),
         cmocka_unit_test(test_a_quicker_rate_is_more_instructions),
         cmocka_unit_test(test_samples_are_held_to_the_accounts_only_where_they_nearly_agree),
         cmocka_unit_test(test_samples_that_contradict_the_model_are_trusted)};

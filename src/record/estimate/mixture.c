@@ -19,6 +19,7 @@ static const double LEAST_RATED = 0.05;
 static const double RATE_VARIANCE_SECONDS = 0.3 * 0.3 * 200e-6;
 /* Beyond this, the samples were matched with the wrong turn of a loop whose registers repeat. */
 static const double MOST_SLOWDOWN = 20;
+static const double MOST_UNSTEADY_SLOWDOWN = 3; /* the model is seldom so far out on varied code */
 static const double LEAST_CORRECTION = 0.33, MOST_CORRECTION = 1.5;
 
 /* One stretch in one window. */
@@ -145,14 +146,17 @@ static double slowdown_at(const struct fit *fit, const struct component *compone
 }
 
 /* A variable that wraps a little more than once between readings seems to rise slowly. If it then
- * goes back once in N readings, the rate is N times too low. Such a slowdown is not believed. */
-static void drop_aliased_paces(struct fit *fit)
+ * goes back once in N readings, the rate is N times too low. An unsteady window may have seen only
+ * a burst of its steps. */
+static void drop_doubtful_paces(struct fit *fit)
 {
     for (struct component *one = fit->components; one < fit->components + fit->component_count;
-         one++)
-        if (has_later_pace(one) &&
-            slowdown_at(fit, one, one->later_pace) > one->later_pace.readings_per_wrap / 2)
+         one++) {
+        double most = MIN(one->later_pace.readings_per_wrap / 2,
+                          one->mix->is_steady ? INFINITY : MOST_UNSTEADY_SLOWDOWN);
+        if (has_later_pace(one) && slowdown_at(fit, one, one->later_pace) > most)
             one->later_pace = (struct window_pace){0};
+    }
 }
 
 /* 0 if there is no measurement to go by. */
@@ -355,7 +359,7 @@ void mixture_fit(GArray *stretches, const struct modelled_costs *modelled,
     }
     share_out_samples(&fit);
     find_own_shares(&fit);
-    drop_aliased_paces(&fit);
+    drop_doubtful_paces(&fit);
     find_slowdowns(&fit);
     count_by_mixture(&fit);
     conclude(&fit, scale.instruction_factor);

@@ -24,11 +24,6 @@ struct logged_call {
     GByteArray *bytes;
 };
 
-long call_number(const struct logged_call *call)
-{
-    return call->number;
-}
-
 bool call_needs_program(long number)
 {
     enum call_kind kind = call_rule_of(number).kind;

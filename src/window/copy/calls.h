@@ -27,6 +27,4 @@ const struct logged_call *call_log_add(GPtrArray *log, const struct snapshot *sn
 
 bool call_replay(const struct logged_call *logged, struct copy *copy, struct copy_thread *thread);
 
-long call_number(const struct logged_call *call);
-
 #endif

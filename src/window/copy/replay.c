@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "window/copy/calls.h"
+#include "window/isa/system_calls.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -86,7 +87,9 @@ static enum translated_stop run_to_stop(struct window_replay *replay, struct cop
 static bool make_call(struct window_replay *replay, struct replayed_thread *thread)
 {
     const GPtrArray *calls = thread->start->calls;
-    if (!call_needs_program(registers_next_call(&thread->state.registers).number))
+    long number = registers_next_call(&thread->state.registers).number;
+    thread->transfers += system_call_transfer(number) != TRANSFER_KINDS;
+    if (!call_needs_program(number))
         return call_emulate(&replay->copy, &thread->state);
     return thread->next_call < calls->len &&
            call_replay(calls->pdata[thread->next_call++], &replay->copy, &thread->state);

@@ -10,6 +10,7 @@ struct replayed_thread {
     const struct thread_start *start;
     struct copy_thread state;
     guint next_call;
+    unsigned transfers; /* reads and writes that it has come to */
     struct turn *turn;
     unsigned rests; /* rounds that it is to sit out, since it only spun in its last turn */
     uint64_t earlier_instructions; /* before this round */

@@ -3,6 +3,7 @@
  *   counted     the same, with its counter in memory
  *   faulting    fills new memory, and prints the same
  *   reading     reads a byte at a time, and prints the same
+ *   copying     the same, and writes each byte
  *   join        a divide on one of two paths, just before they join
  *   children    many children, each too short for a sample
  *   settings    prints the signals that it has blocked and ignored, and its limit of files */
@@ -70,6 +71,19 @@ __attribute__((noinline)) static void reading(void)
     printf("%ld\n", (5L + 2 * SPINS) * READS);
 }
 
+__attribute__((noinline)) static void copying(void)
+{
+    enum { BYTES = 1500000, SPINS = 200 };
+    long left = BYTES;
+    __asm__ volatile("1: movl %4, %%eax; syscall; movl %5, %%eax; syscall;"
+                     "movl %6, %%ecx; 2: decl %%ecx; jnz 2b; decq %0; jnz 1b"
+                     : "+b"(left)
+                     : "D"(open("/dev/zero", O_RDWR)), "S"(cells), "d"(1L), "i"(SYS_read),
+                       "i"(SYS_write), "i"(SPINS)
+                     : "rax", "rcx", "r11", "memory");
+    printf("%ld\n", (7L + 2 * SPINS) * BYTES);
+}
+
 __attribute__((noinline)) static void join(void)
 {
     long left = TURNS;
@@ -110,6 +124,7 @@ int main(int argc, char **argv)
      : !strcmp(mode, "counted")  ? counted
      : !strcmp(mode, "faulting") ? faulting
      : !strcmp(mode, "reading")  ? reading
+     : !strcmp(mode, "copying")  ? copying
      : !strcmp(mode, "join")     ? join
      : !strcmp(mode, "children") ? children
                                  : settings)();
