@@ -52,7 +52,7 @@ static struct modelled_costs *model_loop(double measured_cpi)
     struct window_mix *mix = g_new(struct window_mix, 1);
     *mix = (struct window_mix){g_array_new(FALSE, FALSE, sizeof(struct mix_part)), .weight = 1,
                                .is_steady = true,
-                               .pace = {measured_cpi > 0 ? CLOCK_HZ : 0, measured_cpi}};
+                               .pace = {measured_cpi > 0 ? CLOCK_HZ : 0, .seconds = measured_cpi}};
     g_ptr_array_add(modelled->mixes, mix);
     for (unsigned i = 0; i <= LOOP_LENGTH; i++) {
         uint64_t stall = i == SLOW_LOAD ? 88 * RUNS : 0;
