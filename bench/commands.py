@@ -34,7 +34,7 @@ def times_of(profile: Path, folder: Path) -> dict[str, float]:
         "report": median_seconds(*report, folder / "text"),
         **{f"report --by {view}": median_seconds(*report, folder / "text", "--by", view)
            for view in VIEWS},
-        "annotate": median_seconds(LINEFILL, "annotate", rows[0]["function"], profile),
+        "annotate": median_seconds(LINEFILL, "annotate", profile, rows[0]["function"]),
         "diff": median_seconds(LINEFILL, "diff", profile, profile),
         **{f"report --format {name}":
            median_seconds(*report, folder / f"out.{name}", "--format", name) for name in FORMATS},
