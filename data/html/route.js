@@ -35,7 +35,7 @@ function scrollToRoute() {
 
 // For a control: the page stays where it is. What is typed makes no steps for Back.
 function changeRoute(section, change, { isTyped = false } = {}) {
-  history[isTyped ? "replaceState" : "pushState"]({}, "", routeTo(section, change));
+  history[isTyped ? "replaceState" : "pushState"](history.state, "", routeTo(section, change));
   drawRoute();
 }
 
@@ -55,7 +55,7 @@ function startRouting() {
   const show = (isNew) => {
     drawRoute();
     if (!isNew) return;
-    history.replaceState({}, "");
+    history.replaceState(history.state ?? {}, "");
     scrollToRoute();
   };
   addEventListener("popstate", (event) => show(event.state === null));

@@ -217,6 +217,7 @@ def test_views_have_urls_and_the_theme_lasts(page, profile):
     theme = page.text("#theme")
     page.press("#tables tbody tr:last-child a", "ENTER")
     page.press("#tables .choices button:nth-child(2)", "ENTER")
+    page.script("localStorage.clear()")  # as Chromium now and then does to a local file's
     page.browser.refresh()
     assert [page.text(part) for part in ("#theme", "#listings strong", "#tables th")] == [
         theme, "main", "line"]
