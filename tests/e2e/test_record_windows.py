@@ -15,6 +15,7 @@ from conftest import ROOT
 pytestmark = [pytest.mark.skipif(platform.machine() != "x86_64", reason="windows need x86-64"),
               pytest.mark.usefixtures("needs_perf", "needs_ptrace")]
 LOOPS = "tests/programs/record/loops.c"
+RERUN_MAIN = ("-Wl,--wrap=main", ROOT / "tests/programs/record/rerun_main.c")
 # The budget depends on how busy the machine is, which most tests should not.
 UNLIMITED = ("--overhead", "99")
 
@@ -38,7 +39,7 @@ def kinds(report, function=None):
                                              ("stride_conflict", "set-conflict", "pad"),
                                              ("row_col", "large-stride", "reorder")])
 def test_a_pairs_slow_variant_gets_its_finding(linefill, build, pair, kind, fix):
-    program = build(f"bench/pairs/{pair}.c", "-fno-ipa-icf")
+    program = build(f"bench/pairs/{pair}.c", "-fno-ipa-icf", *RERUN_MAIN)
     findings = record(linefill, program, "a")[1]["findings"]
     assert ("kernel_a", kind, fix) in {(one["function"], one["kind"], offered["name"])
                                        for one in findings for offered in one["fixes"]}
